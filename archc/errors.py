@@ -1,0 +1,17 @@
+"""Every error that archc raises on purpose. Errors about a string are in `archc.language.errors`."""
+
+
+class ArchcError(Exception):
+    """The root: its message is complete, and meant for the user."""
+
+
+class DataError(ArchcError, ValueError):
+    """Images, labels or data files that cannot be used."""
+
+
+class SettingsError(ArchcError, ValueError):
+    """An option whose value cannot be used."""
+
+
+class BudgetError(ArchcError):
+    """A network that needs more memory than it may take."""

@@ -1,0 +1,1 @@
+"""The Lark grammar of architecture strings, `archc.lark`, as an importable resource."""
