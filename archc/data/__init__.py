@@ -1,0 +1,28 @@
+"""Images and labels: from named data sets, arrays, folders and CSV files. Importing this needs only NumPy."""
+
+from archc.data.arrays import as_images, as_labels, encode_labels
+from archc.data.dataset import Dataset, Description, Split, Unreadable
+from archc.data.images import Images, subset
+from archc.data.preprocessing import RESIZE_MODES, Preprocessing
+from archc.data.sources import describe, load
+from archc.data.splits import duplicate_groups, folds, holdout, stratified_sample
+
+__all__ = [
+    "RESIZE_MODES",
+    "Dataset",
+    "Description",
+    "Images",
+    "Preprocessing",
+    "Split",
+    "Unreadable",
+    "as_images",
+    "as_labels",
+    "describe",
+    "duplicate_groups",
+    "encode_labels",
+    "folds",
+    "holdout",
+    "load",
+    "stratified_sample",
+    "subset",
+]

@@ -1,0 +1,63 @@
+"""What every reader returns."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from archc.data.images import Images, as_index, subset
+from archc.data.preprocessing import Preprocessing
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    """Images and their labels as the user knows them. `names` are file paths; rows of one group belong together."""
+
+    images: Images
+    labels: np.ndarray
+    names: np.ndarray | None = None
+    groups: np.ndarray | None = None
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def take(self, indices: ArrayLike) -> "Split":
+        """The rows with these numbers (or under this mask). No pixel is copied."""
+        rows = as_index(indices)
+        return Split(
+            subset(self.images, rows),
+            self.labels[rows],
+            None if self.names is None else self.names[rows],
+            None if self.groups is None else self.groups[rows],
+        )
+
+
+class Unreadable(NamedTuple):
+    path: str
+    reason: str
+
+    def __str__(self) -> str:
+        return f"{self.path}: {self.reason}"
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    name: str
+    train: Split
+    validation: Split | None = None
+    test: Split | None = None
+    unlabeled: Images | None = None
+    folds: tuple[np.ndarray, ...] = ()  # the publisher's training subsets, as sorted rows of `train`
+    preprocessing: Preprocessing | None = None  # how files became arrays, if the images came from files
+    skipped: tuple[Unreadable, ...] = ()
+
+
+@dataclass(frozen=True)
+class Description:
+    """The sizes that a plan needs: an image's (H, W, C), and the numbers of classes and images."""
+
+    shape: tuple[int, int, int]
+    classes: int
+    train: int
+    test: int

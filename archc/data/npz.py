@@ -1,0 +1,137 @@
+"""NumPy archives, with the keys that Keras or MedMNIST write."""
+
+import math
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, NamedTuple
+
+import numpy as np
+from numpy.lib import format as npy
+
+from archc.data.arrays import as_images, as_labels, format_shape, image_shape
+from archc.data.dataset import Dataset, Description, Split
+from archc.data.failures import reading
+from archc.data.images import Images, ScratchImages, chunks
+from archc.errors import DataError
+
+LARGEST_IN_MEMORY = 256 << 20  # bytes; a larger array is copied to a temporary file and read on demand
+
+_SPLIT_WORDS = {"train": ("train",), "validation": ("val", "valid", "validation"), "test": ("test",)}
+
+
+class _Keys(NamedTuple):
+    images: str
+    labels: str
+
+
+class _Header(NamedTuple):
+    shape: tuple[int, ...]
+    fortran_order: bool
+    dtype: np.dtype
+
+
+def read_npz(path: Path, name: str) -> Dataset:
+    with _opened(path) as archive:
+        keys = _find_keys(archive, path)
+        labels = _read_labels(archive, keys, path)
+        splits = {}
+        for part, (key, _) in keys.items():
+            with _about(path, key):
+                splits[part] = Split(as_images(_read_pixels(archive, key)), labels[part])
+    return Dataset(name, splits["train"], splits.get("validation"), splits.get("test"))
+
+
+def describe_npz(path: Path) -> Description:
+    with _opened(path) as archive:
+        keys = _find_keys(archive, path)
+        labels = _read_labels(archive, keys, path)
+        shape = image_shape(_header(archive, keys["train"].images).shape)
+    return Description(shape, len(np.unique(labels["train"])), len(labels["train"]), len(labels.get("test", ())))
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[zipfile.ZipFile]:
+    with reading(path, "an .npz file"), zipfile.ZipFile(path) as archive:
+        yield archive
+
+
+@contextmanager
+def _about(path: Path, key: str) -> Iterator[None]:
+    try:
+        yield
+    except DataError as error:
+        raise DataError(f"{path}, {key}: {error}") from error
+
+
+def _find_keys(archive: zipfile.ZipFile, path: Path) -> dict[str, _Keys]:
+    """The keys of each split that the archive has, the training split first."""
+    held = {name[:-4].lower(): name[:-4] for name in archive.namelist() if name.endswith(".npy")}
+    found = {}
+    for part, words in _SPLIT_WORDS.items():
+        for word in words:
+            for images, labels in ((f"x_{word}", f"y_{word}"), (f"{word}_images", f"{word}_labels")):
+                if images in held and labels in held:
+                    found[part] = _Keys(held[images], held[labels])
+                elif images in held or labels in held:
+                    present, absent = (images, labels) if images in held else (labels, images)
+                    raise DataError(f"{path} has {held[present]} but no {absent}")
+    if "train" not in found:
+        raise DataError(
+            f"{path} needs the arrays x_train and y_train (or train_images and train_labels), "
+            f"but holds {', '.join(held.values()) or 'none'}"
+        )
+    return found
+
+
+def _read_labels(archive: zipfile.ZipFile, keys: dict[str, _Keys], path: Path) -> dict[str, np.ndarray]:
+    """Each split's labels, once they and the images' headers are known to agree."""
+    shapes, labels = {}, {}
+    for part, (images_key, labels_key) in keys.items():
+        with _about(path, images_key):
+            header = _header(archive, images_key)
+            shapes[part] = image_shape(header.shape)
+            if shapes[part] != shapes["train"]:
+                theirs, training = format_shape(shapes[part]), format_shape(shapes["train"])
+                raise DataError(f"these images are {theirs}, but the training images are {training}")
+        with _about(path, labels_key):
+            labels[part] = as_labels(_read_array(archive, labels_key), header.shape[0])
+            if (labels[part].dtype.kind == "U") != (labels["train"].dtype.kind == "U"):
+                raise DataError("the labels are strings in one split and numbers in another")
+    return labels
+
+
+def _header(archive: zipfile.ZipFile, key: str) -> _Header:
+    with archive.open(f"{key}.npy") as member:
+        return _read_header(member)
+
+
+def _read_header(member: IO[bytes]) -> _Header:
+    read = npy.read_array_header_1_0 if npy.read_magic(member) == (1, 0) else npy.read_array_header_2_0
+    header = _Header(*read(member))
+    if header.dtype.hasobject:
+        raise DataError(
+            "it holds pickled Python objects, which could run code; save numbers, or strings with .astype(str)"
+        )
+    return header
+
+
+def _read_array(archive: zipfile.ZipFile, key: str) -> np.ndarray:
+    with archive.open(f"{key}.npy") as member:
+        _read_header(member)
+        member.seek(0)
+        return npy.read_array(member, allow_pickle=False)
+
+
+def _read_pixels(archive: zipfile.ZipFile, key: str) -> Images:
+    with archive.open(f"{key}.npy") as member:
+        shape, fortran_order, dtype = _read_header(member)
+        if fortran_order or dtype.kind not in "iuf" or math.prod(shape) * dtype.itemsize <= LARGEST_IN_MEMORY:
+            return _read_array(archive, key)
+        images = ScratchImages((shape[0], *image_shape(shape)), dtype.newbyteorder("="))
+        for chunk in chunks(images):
+            rows = np.arange(chunk.start, chunk.stop)
+            pixels = np.frombuffer(member.read(len(rows) * math.prod(shape[1:]) * dtype.itemsize), dtype)
+            images.write(rows, pixels.reshape(len(rows), *images.shape[1:]))
+        return images
