@@ -1,0 +1,205 @@
+"""The layers: how each is written, and what it does to the shape of a map. A new kind is one more class here."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from archc.language.errors import ShapeError
+from archc.language.nodes import Node, Spelling
+
+CONV_METHODS = ("FWM", "EWM", "PCA", "EWMW", "PCAW")
+POOL_KINDS = ("AP", "MP", "L2P", "GP")
+
+Spans = tuple[tuple[int, int], ...]
+
+
+class Shape(NamedTuple):
+    height: int
+    width: int
+    channels: int
+
+    @property
+    def size(self) -> int:
+        return self.height * self.width * self.channels
+
+    def __str__(self) -> str:
+        return f"{self.height}×{self.width}×{self.channels}"
+
+
+@dataclass(frozen=True)
+class Layer(Node):
+    """Turns one map into another. Unless a subclass says otherwise, it works on each value alone."""
+
+    @property
+    def least_side(self) -> int:
+        """The height and width of the smallest map that the layer can take."""
+        return 1
+
+    def spans(self, length: int) -> Spans:
+        """For each output cell along an axis of this length, the start and stop of the input cells that it reads."""
+        return tuple((start, start + self.least_side) for start in range(length - self.least_side + 1))
+
+    def output_channels(self, channels: int) -> int:
+        """Raises ShapeError if the layer cannot work on so many."""
+        return channels
+
+    def output_shape(self, shape: Shape) -> Shape:
+        return Shape(len(self.spans(shape.height)), len(self.spans(shape.width)), self.output_channels(shape.channels))
+
+
+@dataclass(frozen=True)
+class Bank(Layer):
+    """Applies `filters` filters to every `size`×`size` window, at stride 1 and without padding."""
+
+    size: int
+    filters: int
+
+    @property
+    def least_side(self) -> int:
+        return self.size
+
+    def window_values(self, channels: int) -> int:
+        """D, the number of values in one window."""
+        return self.size * self.size * channels
+
+    def output_channels(self, channels: int) -> int:
+        return self.filters
+
+
+@dataclass(frozen=True)
+class Rand(Bank):
+    """Random linear filters."""
+
+    spellings = (Spelling("Rand", ("size", "filters")),)
+
+
+@dataclass(frozen=True)
+class Km(Bank):
+    """The triangle code of normalised, whitened patches against k-means centroids."""
+
+    spellings = (Spelling("Km", ("size", "filters")),)
+
+
+@dataclass(frozen=True)
+class Wk(Bank):
+    """The products of normalised, whitened patches with spherical k-means atoms."""
+
+    spellings = (Spelling("Wk", ("size", "filters")),)
+
+
+@dataclass(frozen=True)
+class Conv(Bank):
+    """Filters that solve an eigenproblem, which `method` names."""
+
+    spellings = (
+        Spelling("C", ("size", "filters"), {"method": "FWM"}),
+        *(Spelling(f"C_{method}", ("size", "filters"), {"method": method}) for method in CONV_METHODS),
+    )
+
+    method: str = "FWM"
+
+    def output_channels(self, channels: int) -> int:
+        most = self.window_values(channels)
+        if self.filters > most:
+            raise ShapeError(
+                f"{self} asks for {self.filters} filters, "
+                f"but its {Shape(self.size, self.size, channels)} windows allow at most {most}",
+                f"use {replace(self, filters=most)}, or give it more channels",
+            )
+        return self.filters
+
+
+@dataclass(frozen=True)
+class Rectify(Layer):
+    """max(0, x − threshold), and with two sides also max(0, −x − threshold)."""
+
+    spellings = (
+        Spelling("R", (), {"sides": 1, "threshold": 0}),
+        Spelling("R", ("threshold",), {"sides": 1}),
+        Spelling("R2", (), {"sides": 2, "threshold": 0}),
+        Spelling("R2", ("threshold",), {"sides": 2}),
+    )
+
+    sides: int
+    threshold: float = 0
+
+    def output_channels(self, channels: int) -> int:
+        return self.sides * channels
+
+
+@dataclass(frozen=True)
+class Pool(Layer):
+    """Reduces each cell to its average (AP), maximum (MP), root mean square (L2P) or Gaussian average (GP)."""
+
+    kind: str
+
+
+@dataclass(frozen=True)
+class WindowPool(Pool):
+    """Pools `size`×`size` windows that start `stride` apart."""
+
+    spellings = tuple(Spelling(kind, ("size", "stride"), {"kind": kind}) for kind in POOL_KINDS)
+
+    size: int
+    stride: int
+
+    @property
+    def least_side(self) -> int:
+        return self.size
+
+    def spans(self, length: int) -> Spans:
+        # Windows go on until one reaches the edge, even a partial one, but none starts beyond it.
+        starts = range(0, min(length - self.size + self.stride, length), self.stride)
+        return tuple((start, min(start + self.size, length)) for start in starts)
+
+
+@dataclass(frozen=True)
+class GridPool(Pool):
+    """Pools the whole map to `cells`×`cells`. Neighbours overlap by one where the division is not exact."""
+
+    spellings = tuple(Spelling(kind, ("cells",), {"kind": kind}, suffixed=True) for kind in POOL_KINDS)
+
+    cells: int
+
+    @property
+    def least_side(self) -> int:
+        return self.cells
+
+    def spans(self, length: int) -> Spans:
+        cells = self.cells
+        return tuple((cell * length // cells, ((cell + 1) * length + cells - 1) // cells) for cell in range(cells))
+
+
+@dataclass(frozen=True)
+class Power(Layer):
+    """sign(x)·|x|^exponent."""
+
+    spellings = (Spelling("Pow", ("exponent",)),)
+
+    exponent: float
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not 0 < self.exponent <= 2:
+            raise ShapeError("the exponent of Pow must be above 0 and at most 2", "Pow(0.5) is the signed square root")
+
+
+@dataclass(frozen=True)
+class Tap(Layer):
+    """Passes its map on unchanged, and also sends it through `layers` to join the features."""
+
+    spellings = (Spelling("Tap", (), {"layers": ()}), Spelling("Tap", ("layers",)))
+
+    layers: tuple[Layer, ...] = ()
+
+    def __post_init__(self) -> None:
+        if any(isinstance(layer, Tap) for layer in self.layers):
+            raise ShapeError("a Tap cannot hold another Tap", "write them side by side: Tap(A)-Tap(A-B)")
+
+
+def walk(layers: Iterable[Layer]) -> Iterator[Layer]:
+    """Each layer in the order written, those inside taps included."""
+    for layer in layers:
+        yield layer
+        if isinstance(layer, Tap):
+            yield from layer.layers
