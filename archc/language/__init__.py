@@ -1,0 +1,58 @@
+"""The notation: parsing, shape inference and sweeps. Nothing here imports NumPy, SciPy or Numba."""
+
+from archc.language.errors import ArchitectureError, ParseError, ShapeError, Span
+from archc.language.grammar import GRAMMAR
+from archc.language.layers import (
+    Bank,
+    Conv,
+    GridPool,
+    Km,
+    Layer,
+    Pool,
+    Power,
+    Rand,
+    Rectify,
+    Shape,
+    Tap,
+    WindowPool,
+    Wk,
+)
+from archc.language.parser import parse
+from archc.language.shapes import Network, Placed, shapes
+from archc.language.sweep_file import read_sweep
+from archc.language.sweeps import Candidate, expand
+from archc.language.syntax import Architecture, Branch, Classifier, Kernel, Logit, Ridge
+
+__all__ = [
+    "GRAMMAR",
+    "Architecture",
+    "ArchitectureError",
+    "Bank",
+    "Branch",
+    "Candidate",
+    "Classifier",
+    "Conv",
+    "GridPool",
+    "Kernel",
+    "Km",
+    "Layer",
+    "Logit",
+    "Network",
+    "ParseError",
+    "Placed",
+    "Pool",
+    "Power",
+    "Rand",
+    "Rectify",
+    "Ridge",
+    "Shape",
+    "ShapeError",
+    "Span",
+    "Tap",
+    "WindowPool",
+    "Wk",
+    "expand",
+    "parse",
+    "read_sweep",
+    "shapes",
+]

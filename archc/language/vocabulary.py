@@ -1,0 +1,110 @@
+"""Finds the node that a name and its arguments spell, or what the writer may have meant."""
+
+import difflib
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from archc.language.errors import ParseError, Span
+from archc.language.layers import Layer
+from archc.language.nodes import NODE_TYPES, Node, Spelling
+
+Argument = float | tuple[Layer, ...]
+
+# What other libraries, and plain English, call the same things.
+_SYNONYMS = {
+    "conv": "C",
+    "fwm": "C_FWM",
+    "ewm": "C_EWM",
+    "pca": "C_PCA",
+    "kmeans": "Km",
+    "relu": "R",
+    "crelu": "R2",
+    "avgpool": "AP",
+    "maxpool": "MP",
+    "softmax": "Logit",
+}
+
+
+class _Reading(NamedTuple):
+    """A spelling that fits a name, and the digits left over: `AP` and "2" for `AP2`."""
+
+    node_type: type[Node]
+    spelling: Spelling
+    suffix: str
+
+
+def build_node(name: str, arguments: Sequence[Argument], span: Span) -> Node:
+    """Errors raised here have no text: the caller knows it, and adds it."""
+    readings = list(_readings(name))
+    if not readings:
+        raise ParseError(f"unknown layer '{name}'", _suggestion(name, has_arguments=bool(arguments)))
+    for node_type, spelling, suffix in readings:
+        values = [float(suffix), *arguments] if suffix else arguments
+        if bool(suffix) == spelling.suffixed and _takes(node_type, spelling, values):
+            return node_type(**spelling.implies, **dict(zip(spelling.arguments, values, strict=True)), span=span)
+    raise _wrong_arguments([reading.spelling for reading in readings], arguments)
+
+
+def _spellings() -> Iterator[tuple[type[Node], Spelling]]:
+    return ((node_type, spelling) for node_type in NODE_TYPES.values() for spelling in node_type.spellings)
+
+
+def _key(name: str) -> str:
+    return name.replace("_", "").lower()
+
+
+def _readings(name: str) -> Iterator[_Reading]:
+    key = _key(name)
+    for node_type, spelling in _spellings():
+        suffix = key.removeprefix(_key(spelling.name))
+        if not suffix or (spelling.suffixed and suffix.isdecimal()):
+            yield _Reading(node_type, spelling, suffix)
+
+
+def _takes(node_type: type[Node], spelling: Spelling, values: Sequence[Argument]) -> bool:
+    """Whether the values are as many as the spelling's arguments, with numbers and layers in the right places."""
+    types = node_type.field_types()
+    wanted = [types[name] in (int, float) for name in spelling.arguments]
+    return wanted == [isinstance(value, float) for value in values]
+
+
+def _wrong_arguments(spellings: Sequence[Spelling], arguments: Sequence[Argument]) -> ParseError:
+    name = spellings[0].name
+    cause = f"wrong arguments for {name}" if arguments else f"{name} needs arguments"
+    grid = next((spelling for spelling in spellings if spelling.suffixed), None)
+    usages = [spelling.write(*(f"<{field}>" for field in spelling.arguments)) for spelling in spellings]
+    match arguments:
+        case [float(cells)] if grid and len(spellings) > 1:
+            return ParseError(cause, f"did you mean {grid.write(f'{cells:g}')}? A window is written {usages[0]}")
+    return ParseError(cause, f"write {' or '.join(usages)}")
+
+
+def _suggestion(name: str, has_arguments: bool) -> str:
+    if meant := _two_words(name) or _nearest_word(name, has_arguments):
+        return f"did you mean {meant}?"
+    return f"the layers are {', '.join(dict.fromkeys(spelling.name for _, spelling in _spellings()))}"
+
+
+def _two_words(name: str) -> str | None:
+    """`R2-AP2` for `R2AP2`, which is what `R2 AP2` comes to."""
+    for split in re.finditer("(?<=.)[a-zA-Z]", name[:20]):
+        halves = [next(_readings(half), None) for half in (name[: split.start()], name[split.start() :])]
+        if halves[0] and halves[1] and len(halves[0].spelling.arguments) == halves[0].spelling.suffixed:
+            return "-".join(half.spelling.name + half.suffix for half in halves if half)
+    return None
+
+
+def _nearest_word(name: str, has_arguments: bool) -> str | None:
+    key = _key(name)
+    digits = key[len(key.rstrip("0123456789")) :]
+    words = {synonym + digits: word + digits for synonym, word in _SYNONYMS.items() if word in ("AP", "MP")}
+    words |= _SYNONYMS
+    for _, spelling in _spellings():
+        if spelling.suffixed and digits and not has_arguments:
+            words[_key(spelling.name) + digits] = spelling.name + digits
+        elif not spelling.suffixed:
+            words[_key(spelling.name)] = spelling.name
+    anagrams = [word for word in words if sorted(word) == sorted(key)]  # difflib is poor at swapped letters
+    matches = anagrams or difflib.get_close_matches(key, words, n=1, cutoff=0.5)
+    return words[matches[0]] if matches else None
