@@ -197,9 +197,9 @@ class Tap(Layer):
             raise ShapeError("a Tap cannot hold another Tap", "write them side by side: Tap(A)-Tap(A-B)")
 
 
-def walk(layers: Iterable[Layer]) -> Iterator[Layer]:
-    """Each layer in the order written, those inside taps included."""
-    for layer in layers:
-        yield layer
-        if isinstance(layer, Tap):
-            yield from layer.layers
+def walk(nodes: Iterable[Node]) -> Iterator[Node]:
+    """Each node in the order written, those inside taps included."""
+    for node in nodes:
+        yield node
+        if isinstance(node, Tap):
+            yield from node.layers

@@ -28,6 +28,10 @@ class Spelling:
         listed = ",".join(arguments)
         return f"{self.name}({listed})" if listed and not self.suffixed else self.name + listed
 
+    @property
+    def usage(self) -> str:
+        return self.write(*(f"<{name}>" for name in self.arguments))
+
 
 @dataclass(frozen=True)
 class Node:
@@ -42,10 +46,10 @@ class Node:
             NODE_TYPES[cls.__name__] = cls
 
     def __post_init__(self) -> None:
-        word = self._spelling().name
+        usage = self._spelling().usage
         for name, field_type in self.field_types().items():
             if field_type in (int, float):
-                number = _checked_number(getattr(self, name), field_type, f"the {name} of {word}")
+                number = _checked_number(getattr(self, name), field_type, f"in {usage}, {name}")
                 object.__setattr__(self, name, number)
 
     @classmethod

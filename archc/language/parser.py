@@ -62,10 +62,10 @@ class _Builder:
 
     def repetition(self, tree: Tree) -> list[Node]:
         chain, number = tree.children
-        nodes, times = self.chain(chain), float(number)
+        nodes, times = self.chain(chain), float(str(number))
         if not (times.is_integer() and 1 <= times <= MAX_LAYERS):
             cause = f"the number of repetitions must be a whole number from 1 to {MAX_LAYERS}"
-            raise self._error(self.source.span(number.start_pos, number.end_pos), cause)
+            raise self._error(self._span(tree), cause)
         if (count := int(times) * len(list(walk(nodes)))) > MAX_LAYERS:
             raise too_many_layers(count).at(self.source.typed, self._span(tree))
         return nodes * int(times)

@@ -1,7 +1,7 @@
 """Finds the node that a name and its arguments spell, or what the writer may have meant."""
 
 import difflib
-import re
+import itertools
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -24,6 +24,8 @@ _SYNONYMS = {
     "maxpool": "MP",
     "softmax": "Logit",
 }
+_LEAST_LIKENESS = 0.5
+_LONGEST_WORD = 12  # characters; no real word is longer
 
 
 class _Reading(NamedTuple):
@@ -38,7 +40,7 @@ def build_node(name: str, arguments: Sequence[Argument], span: Span) -> Node:
     """Errors raised here have no text: the caller knows it, and adds it."""
     readings = list(_readings(name))
     if not readings:
-        raise ParseError(f"unknown layer '{name}'", _suggestion(name, has_arguments=bool(arguments)))
+        raise ParseError(f"unknown layer '{_shortened(name)}'", _suggestion(name, arguments))
     for node_type, spelling, suffix in readings:
         values = [float(suffix), *arguments] if suffix else arguments
         if bool(suffix) == spelling.suffixed and _takes(node_type, spelling, values):
@@ -52,6 +54,10 @@ def _spellings() -> Iterator[tuple[type[Node], Spelling]]:
 
 def _key(name: str) -> str:
     return name.replace("_", "").lower()
+
+
+def _shortened(name: str) -> str:
+    return name if len(name) <= 2 * _LONGEST_WORD else name[:_LONGEST_WORD] + "…"
 
 
 def _readings(name: str) -> Iterator[_Reading]:
@@ -73,38 +79,44 @@ def _wrong_arguments(spellings: Sequence[Spelling], arguments: Sequence[Argument
     name = spellings[0].name
     cause = f"wrong arguments for {name}" if arguments else f"{name} needs arguments"
     grid = next((spelling for spelling in spellings if spelling.suffixed), None)
-    usages = [spelling.write(*(f"<{field}>" for field in spelling.arguments)) for spelling in spellings]
+    usages = [spelling.usage for spelling in spellings]
     match arguments:
         case [float(cells)] if grid and len(spellings) > 1:
             return ParseError(cause, f"did you mean {grid.write(f'{cells:g}')}? A window is written {usages[0]}")
     return ParseError(cause, f"write {' or '.join(usages)}")
 
 
-def _suggestion(name: str, has_arguments: bool) -> str:
-    if meant := _two_words(name) or _nearest_word(name, has_arguments):
+def _suggestion(name: str, arguments: Sequence[Argument]) -> str:
+    if meant := _two_words(name) or _nearest_word(name, arguments):
         return f"did you mean {meant}?"
     return f"the layers are {', '.join(dict.fromkeys(spelling.name for _, spelling in _spellings()))}"
 
 
 def _two_words(name: str) -> str | None:
     """`R2-AP2` for `R2AP2`, which is what `R2 AP2` comes to."""
-    for split in re.finditer("(?<=.)[a-zA-Z]", name[:20]):
-        halves = [next(_readings(half), None) for half in (name[: split.start()], name[split.start() :])]
-        if halves[0] and halves[1] and len(halves[0].spelling.arguments) == halves[0].spelling.suffixed:
-            return "-".join(half.spelling.name + half.suffix for half in halves if half)
+    for split in range(1, min(len(name), _LONGEST_WORD)):
+        for first, second in itertools.product(_readings(name[:split]), _readings(name[split:])):
+            if first.suffix or not first.spelling.arguments:
+                return f"{first.spelling.name}{first.suffix}-{second.spelling.name}{second.suffix}"
     return None
 
 
-def _nearest_word(name: str, has_arguments: bool) -> str | None:
+def _nearest_word(name: str, arguments: Sequence[Argument]) -> str | None:
     key = _key(name)
-    digits = key[len(key.rstrip("0123456789")) :]
-    words = {synonym + digits: word + digits for synonym, word in _SYNONYMS.items() if word in ("AP", "MP")}
-    words |= _SYNONYMS
-    for _, spelling in _spellings():
-        if spelling.suffixed and digits and not has_arguments:
-            words[_key(spelling.name) + digits] = spelling.name + digits
-        elif not spelling.suffixed:
-            words[_key(spelling.name)] = spelling.name
-    anagrams = [word for word in words if sorted(word) == sorted(key)]  # difflib is poor at swapped letters
-    matches = anagrams or difflib.get_close_matches(key, words, n=1, cutoff=0.5)
-    return words[matches[0]] if matches else None
+    stem = key.rstrip("0123456789")
+    digits = key.removeprefix(stem)
+    if stem in _SYNONYMS:
+        return _SYNONYMS[stem] + digits
+    spellings = [spelling for _, spelling in _spellings()]
+    fitting = [each.name for each in spellings if not each.suffixed and len(each.arguments) == len(arguments)]
+    if digits and not arguments:
+        fitting += [each.name + digits for each in spellings if each.suffixed]
+    for words in (fitting, [each.name for each in spellings]):
+        if close := [word for word in words if _likeness(key, _key(word)) >= _LEAST_LIKENESS]:
+            return max(close, key=lambda word: (_likeness(key, _key(word)), _key(word)[0] == key[0]))
+    return None
+
+
+def _likeness(typed: str, word: str) -> float:
+    """From 0 to 1. Swapped letters count as a full match, which difflib alone would rate poorly in so short a word."""
+    return 1 if sorted(typed) == sorted(word) else difflib.SequenceMatcher(None, typed, word).ratio()
