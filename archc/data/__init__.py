@@ -2,12 +2,15 @@
 
 from archc.data.arrays import as_images, as_labels, encode_labels
 from archc.data.dataset import Dataset, Description, Split, Unreadable
+from archc.data.files.readers import read_images
 from archc.data.images import Images, subset
+from archc.data.named import NAMED_SETS
 from archc.data.preprocessing import RESIZE_MODES, Preprocessing
 from archc.data.sources import describe, load
 from archc.data.splits import duplicate_groups, folds, holdout, stratified_sample
 
 __all__ = [
+    "NAMED_SETS",
     "RESIZE_MODES",
     "Dataset",
     "Description",
@@ -23,6 +26,7 @@ __all__ = [
     "folds",
     "holdout",
     "load",
+    "read_images",
     "stratified_sample",
     "subset",
 ]

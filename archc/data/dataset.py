@@ -9,6 +9,17 @@ from numpy.typing import ArrayLike
 from archc.data.images import Images, as_index, subset
 from archc.data.preprocessing import Preprocessing
 
+# What people call each split, in the names of folders and arrays and in a CSV's cells.
+SPLIT_BY_WORD = {
+    "train": "train",
+    "training": "train",
+    "val": "validation",
+    "valid": "validation",
+    "validation": "validation",
+    "test": "test",
+    "testing": "test",
+}
+
 
 @dataclass(frozen=True, eq=False)
 class Split:

@@ -11,14 +11,12 @@ import numpy as np
 from numpy.lib import format as npy
 
 from archc.data.arrays import as_images, as_labels, format_shape, image_shape
-from archc.data.dataset import Dataset, Description, Split
+from archc.data.dataset import SPLIT_BY_WORD, Dataset, Description, Split
 from archc.data.failures import reading
 from archc.data.images import Images, ScratchImages, chunks
 from archc.errors import DataError
 
 LARGEST_IN_MEMORY = 256 << 20  # bytes; a larger array is copied to a temporary file and read on demand
-
-_SPLIT_WORDS = {"train": ("train",), "validation": ("val", "valid", "validation"), "test": ("test",)}
 
 
 class _Keys(NamedTuple):
@@ -69,14 +67,13 @@ def _find_keys(archive: zipfile.ZipFile, path: Path) -> dict[str, _Keys]:
     """The keys of each split that the archive has, the training split first."""
     held = {name[:-4].lower(): name[:-4] for name in archive.namelist() if name.endswith(".npy")}
     found = {}
-    for part, words in _SPLIT_WORDS.items():
-        for word in words:
-            for images, labels in ((f"x_{word}", f"y_{word}"), (f"{word}_images", f"{word}_labels")):
-                if images in held and labels in held:
-                    found[part] = _Keys(held[images], held[labels])
-                elif images in held or labels in held:
-                    present, absent = (images, labels) if images in held else (labels, images)
-                    raise DataError(f"{path} has {held[present]} but no {absent}")
+    for word, part in SPLIT_BY_WORD.items():
+        for images, labels in ((f"x_{word}", f"y_{word}"), (f"{word}_images", f"{word}_labels")):
+            if images in held and labels in held:
+                found[part] = _Keys(held[images], held[labels])
+            elif images in held or labels in held:
+                present, absent = (images, labels) if images in held else (labels, images)
+                raise DataError(f"{path} has {held[present]} but no {absent}")
     if "train" not in found:
         raise DataError(
             f"{path} needs the arrays x_train and y_train (or train_images and train_labels), "

@@ -47,11 +47,12 @@ class Preprocessing:
     ) -> "Preprocessing":
         """For a model fitted on arrays of H×W×C images.
 
-        Only uint8 and uint16 imply a scale. For other types it comes from the least and greatest training pixel.
+        Only uint8 fixes the scale. Otherwise it comes from `value_range`, the least and greatest training pixel;
+        without that, uint16 is taken to run to 65535, and other types have no known scale.
         """
         height, width, channels = map(int, shape[-3:])
         white = {"uint8": WHITE_8, "uint16": WHITE_16}.get(np.dtype(dtype).name)
-        if value_range is not None:
+        if value_range is not None and white != WHITE_8:
             low, high = value_range
             white = next((level for level in _DTYPE_BY_WHITE if low >= 0 and high <= level), None)
         return cls(height, width, channels, white=white)

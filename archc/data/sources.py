@@ -1,17 +1,125 @@
 """From what follows `--data` to a data set."""
 
-from os import PathLike
+import difflib
+import re
+from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
+from archc.data.arrays import format_shape
 from archc.data.dataset import Dataset, Description
+from archc.data.files.listing import Entry, list_folder
+from archc.data.files.readers import PathName, describe_entries, read_entries, read_images
+from archc.data.files.table import TABLE_SUFFIXES, list_table
+from archc.data.images import Images, chunks
+from archc.data.named import NAMED_SETS, NamedSet
 from archc.data.npz import describe_npz, read_npz
+from archc.data.preprocessing import Preprocessing
+from archc.errors import DataError
 
-SAMPLE = Path(__file__).with_name("sample.npz")
+LARGEST_SIDE = 2048
+
+Size = int | tuple[int, int]
 
 
-def load(source: str | PathLike[str], **options: object) -> Dataset:
-    return read_npz(SAMPLE if source == "sample" else Path(source), str(source))
+def load(
+    source: PathName,
+    *,
+    data_dir: PathName | None = None,
+    size: Size | None = None,
+    resize: str = "crop",
+    unlabeled: PathName | None = None,
+    skip_unreadable: bool = False,
+    preprocessing: Preprocessing | None = None,
+    threads: int | None = None,
+) -> Dataset:
+    """Reads a named data set, an .npz file, a folder of class folders, or a CSV file of paths and labels.
+
+    `data_dir` holds a named set's files, which are otherwise downloaded. `size` (a side, or a height and a width)
+    and `resize` apply to image files, and a fitted model's `preprocessing` takes the place of both. `unlabeled` is
+    a folder of further images, and takes the place of a named set's own.
+    """
+    sides = _as_sides(size)
+    if unlabeled is not None and not Path(unlabeled).exists():
+        raise DataError(f"there is no folder {unlabeled} of unlabelled images")
+    match _identify(source):
+        case NamedSet() as named:
+            _check_native_size(named.description, sides, source)
+            dataset = named.load(None if data_dir is None else Path(data_dir).expanduser())
+        case Path() as archive:
+            _check_native_size(describe_npz(archive), sides, source)
+            dataset = read_npz(archive, str(source))
+        case entries:
+            dataset = read_entries(
+                str(source),
+                entries,
+                size=sides,
+                resize=resize,
+                preprocessing=preprocessing,
+                skip_unreadable=skip_unreadable,
+                threads=threads,
+            )
+    if unlabeled is None:
+        return dataset
+    like_training = dataset.preprocessing or replace(_preprocessing_like(dataset.train.images), resize=resize)
+    images, _, skipped = read_images(unlabeled, like_training, skip_unreadable, threads)
+    return replace(dataset, unlabeled=images, skipped=dataset.skipped + skipped)
 
 
-def describe(source: str | PathLike[str]) -> Description:
-    return describe_npz(SAMPLE if source == "sample" else Path(source))
+def describe(source: PathName, *, size: Size | None = None) -> Description:
+    """What `load` would give, with no download and no pixel read. For STL-10, `train` is the size of one fold."""
+    sides = _as_sides(size)
+    match _identify(source):
+        case NamedSet(description=description):
+            pass
+        case Path() as archive:
+            description = describe_npz(archive)
+        case entries:
+            return describe_entries(entries, sides)
+    _check_native_size(description, sides, source)
+    return description
+
+
+def _identify(source: PathName) -> NamedSet | Path | list[Entry]:
+    """A named set, the path of an .npz file, or the files that a folder or a table lists."""
+    if isinstance(source, str):
+        for name, named in NAMED_SETS.items():
+            if _plain(source) == _plain(name):
+                return named
+    path = Path(source)
+    if source == "" or not path.exists():
+        close = difflib.get_close_matches(str(source).lower(), NAMED_SETS, n=1, cutoff=0.7)
+        hint = f"did you mean {close[0]}?" if close else f"the named sets are {', '.join(NAMED_SETS)}"
+        raise DataError(f"there is no data set, file or folder called {str(source)!r}; {hint}")
+    if path.is_dir():
+        return list_folder(path)
+    if path.suffix.lower() in TABLE_SUFFIXES:
+        return list_table(path)
+    if path.suffix.lower() == ".npz":
+        return path
+    raise DataError(f"{path} is not a folder, an .npz file or a .csv file")
+
+
+def _plain(name: str) -> str:
+    return re.sub("[-_]", "", name.lower())
+
+
+def _as_sides(size: Size | None) -> tuple[int, int] | None:
+    if size is None:
+        return None
+    height, width = size if isinstance(size, tuple) else (size, size)
+    if not all(isinstance(side, int | np.integer) and 1 <= side <= LARGEST_SIDE for side in (height, width)):
+        raise DataError(f"size must be a whole number from 1 to {LARGEST_SIDE}, not {size!r}")
+    return int(height), int(width)
+
+
+def _check_native_size(description: Description, sides: tuple[int, int] | None, source: PathName) -> None:
+    native = description.shape[:2]
+    if sides not in (None, native):
+        raise DataError(f"--size applies to image files, but {source} holds arrays of {format_shape(native)}")
+
+
+def _preprocessing_like(images: Images) -> Preprocessing:
+    extremes = [(chunk.min(), chunk.max()) for chunk in (images[rows] for rows in chunks(images))]
+    return Preprocessing.for_arrays(images.shape, images.dtype, (float(np.min(extremes)), float(np.max(extremes))))

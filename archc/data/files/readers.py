@@ -1,0 +1,102 @@
+"""From lists of image files to data sets, and to a model's input."""
+
+from collections.abc import Iterable, Sequence
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from archc.data.dataset import Dataset, Description, Split, Unreadable
+from archc.data.files.listing import Entry, find_images, no_images_error
+from archc.data.images import Images, subset
+from archc.data.preprocessing import Preprocessing
+from archc.errors import DataError
+
+if TYPE_CHECKING:
+    from archc.data.files.batch import Batch
+
+PathName = str | PathLike[str]
+
+
+def read_images(
+    paths_or_folders: PathName | Iterable[PathName],
+    preprocessing: Preprocessing,
+    skip_unreadable: bool = False,
+    threads: int | None = None,
+) -> tuple[Images, list[str], tuple[Unreadable, ...]]:
+    """The files, and all images below the folders, as a model wants them; their paths; and the files skipped."""
+    _check_repeatable(preprocessing)
+    sources = [paths_or_folders] if isinstance(paths_or_folders, str | PathLike) else list(paths_or_folders)
+    if not sources:
+        raise DataError("no image files or folders were given")
+    paths = [path for source in sources for path in _expand(Path(source))]
+    batch = _open_batch(paths, threads)
+    images, _ = batch.decode(preprocessing)
+    batch.check(skip_unreadable)
+    rows = batch.readable_rows
+    return subset(images, rows), [paths[row] for row in rows], batch.unreadable
+
+
+def read_entries(
+    name: str,
+    entries: Sequence[Entry],
+    *,
+    size: tuple[int, int] | None,
+    resize: str,
+    preprocessing: Preprocessing | None,
+    skip_unreadable: bool,
+    threads: int | None,
+) -> Dataset:
+    if preprocessing is not None:
+        _check_repeatable(preprocessing)
+    paths, labels, parts, groups = zip(*entries, strict=True)
+    batch = _open_batch(paths, threads)
+    images, applied = batch.decode(preprocessing or batch.choose(size, resize), measure_white=preprocessing is None)
+    batch.check(skip_unreadable)
+    whole = Split(images, np.array(labels), np.array(paths, object), None if groups[0] is None else np.array(groups))
+    rows = batch.readable_rows
+    part_of_row = np.array(parts)[rows]
+    splits = {part: whole.take(rows[part_of_row == part]) for part in np.unique(part_of_row).tolist()}
+    if "train" not in splits:
+        raise DataError(f"none of the training images of {name} can be read")
+    return Dataset(
+        name,
+        splits["train"],
+        splits.get("validation"),
+        splits.get("test"),
+        preprocessing=applied,
+        skipped=batch.unreadable,
+    )
+
+
+def describe_entries(entries: Sequence[Entry], size: tuple[int, int] | None) -> Description:
+    batch = _open_batch([entry.path for entry in entries], threads=None)
+    readable = [entries[row] for row in batch.readable_rows]
+    labels = [entry.label for entry in readable if entry.part == "train"]
+    test_count = sum(entry.part == "test" for entry in readable)
+    return Description(batch.choose(size, "crop").shape, len(set(labels)), len(labels), test_count)
+
+
+def _open_batch(paths: Sequence[str], threads: int | None) -> "Batch":
+    from archc.data.files.batch import Batch  # brings in the imaging libraries
+
+    return Batch(paths, threads)
+
+
+def _expand(source: Path) -> list[str]:
+    if not source.is_dir():
+        return [str(source)]
+    if paths := find_images(source):
+        return paths
+    raise no_images_error(source)
+
+
+def _check_repeatable(preprocessing: Preprocessing) -> None:
+    if preprocessing.channels not in (1, 3):
+        raise DataError(f"image files give 1 or 3 channels, but the training images have {preprocessing.channels}")
+    if preprocessing.white is None:
+        raise DataError(
+            "image files cannot be brought to the scale of the training arrays, which is none of 0–1, 0–255 "
+            "and 0–65535; pass arrays that are prepared in the same way"
+        )
