@@ -1,0 +1,140 @@
+import sys
+
+import imagecodecs
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from PIL import ExifTags, Image, ImageOps
+
+from archc.data import Preprocessing, read_images
+from archc.data.files import decode
+from archc.errors import DataError
+
+
+def read(path, *shape, **options):
+    return read_images(path, Preprocessing(*shape, **options))[0][:][0]
+
+
+def oriented(orientation):
+    exif = Image.Exif()
+    exif[ExifTags.Base.Orientation] = orientation
+    return exif
+
+
+@pytest.mark.parametrize("suffix", ["png", "bmp", "tif", "ppm", "webp"])
+def test_lossless_files_are_exact(save, noise, suffix):
+    pixels = noise(6, 8, 3)
+    assert_array_equal(read(save(f"a.{suffix}", pixels, lossless=True), 6, 8, 3), pixels, strict=True)
+
+
+@pytest.mark.parametrize(
+    ("name", "mode"),
+    [
+        *(("a.png", mode) for mode in ("1", "L", "LA", "P", "RGBA")),
+        *(("a.tif", mode) for mode in ("1", "LA", "P", "CMYK")),
+        ("a.gif", "P"),
+        ("a.JPG", "L"),
+        ("a.jpg", "CMYK"),
+        ("a.avif", "RGB"),
+    ],
+)
+def test_every_colour_mode_gives_its_colour(save, name, mode):
+    image = Image.new("RGB", (8, 8), (204, 51, 102)).convert(mode)
+    assert_allclose(read(save(name, image), 8, 8, 3), image.convert("RGB"), atol=2)
+
+
+def test_colour_becomes_luma_for_a_grey_model(save, noise):
+    image = Image.fromarray(noise(6, 8, 3))
+    assert_allclose(read(save("a.png", image), 6, 8, 1)[..., 0], image.convert("L"), atol=1)
+
+
+@pytest.mark.parametrize("suffix", ["png", "tif"])
+def test_black_and_white_drawings_both_show_on_transparency(save, suffix):
+    pixels = np.array([[[0, 0, 0, 255], [0, 0, 0, 0], [255, 255, 255, 0], [255, 255, 255, 255]]], np.uint8)
+    assert read(save(f"a.{suffix}", pixels), 1, 4, 1).ravel().tolist() == [0, 128, 128, 255]
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+@pytest.mark.parametrize("suffix", ["png", "jpg", "tif", "webp"])
+def test_exif_orientation_is_applied_once(save, noise, suffix, orientation):
+    stored = Image.fromarray(noise(6, 10))
+    path = save(f"a.{suffix}", stored, exif=oriented(orientation), quality=100, lossless=True)
+    stored.getexif()[ExifTags.Base.Orientation] = orientation
+    upright = np.asarray(ImageOps.exif_transpose(stored))
+    header = decode.read_header(str(path))
+    assert (header.height, header.width) == upright.shape
+    assert_allclose(read(path, *upright.shape, 1)[..., 0], upright, atol=2)
+
+
+@pytest.mark.parametrize("channels", [1, 3])
+@pytest.mark.parametrize("suffix", ["png", "tiff"])
+def test_twelve_bits_in_a_16_bit_file_keep_their_depth(save, noise, suffix, channels):
+    pixels = noise(6, 8, channels, white=4095)
+    path = save(f"a.{suffix}", bytes(getattr(imagecodecs, f"{suffix}_encode")(pixels.squeeze())))
+    assert_array_equal(read(path, 6, 8, channels, white=4095), pixels, strict=True)
+
+
+def test_a_16_bit_tiff_in_separate_planes(save, noise):
+    planes = noise(3, 6, 8, white=65535)
+    path = save("a.tif", bytes(imagecodecs.tiff_encode(planes, photometric="rgb", planarconfig="separate")))
+    assert_array_equal(read(path, 6, 8, 3, white=65535), planes.transpose(1, 2, 0))
+
+
+@pytest.mark.parametrize(
+    ("value", "white", "expected"),
+    [
+        (np.uint8(51), 65535, 13107),
+        (np.uint8(51), 4095, 819),
+        (np.uint8(51), 1, 0.2),
+        (np.uint16(13107), 255, 51),
+        (np.uint16(819), 255, 51),
+        (np.uint16(819), 65535, 819),
+    ],
+)
+def test_a_file_of_another_depth_is_brought_to_the_models_scale(save, value, white, expected):
+    assert_allclose(read(save("a.png", np.full((9, 9), value)), 4, 4, 3, white=white), expected, rtol=1e-6)
+
+
+def test_the_three_ways_to_resize(save):
+    path = save("a.png", np.repeat([[40, 200, 200, 80]], 2, axis=0).astype(np.uint8))
+    assert read(path, 2, 2, 1, resize="crop")[..., 0].tolist() == [[200, 200]] * 2
+    assert read(path, 4, 4, 1, resize="pad")[..., 0].tolist() == [[0] * 4, *[[40, 200, 200, 80]] * 2, [0] * 4]
+    assert read(path, 4, 4, 1, resize="stretch")[..., 0].tolist() == [[40, 200, 200, 80]] * 4
+
+
+def test_a_big_jpeg_is_decoded_at_reduced_scale(save):
+    image = Image.linear_gradient("L").resize((800, 640))
+    path = save("a.jpg", image)
+    assert decode.decode(str(path), decode.read_header(str(path)), 64).shape == (80, 100, 1)
+    assert_allclose(read(path, 16, 16, 1)[..., 0], ImageOps.fit(image, (16, 16), Image.Resampling.BILINEAR), atol=2)
+
+
+def test_broken_exif_does_not_spoil_a_photo(save):
+    path = save("a.jpg", np.full((8, 8), 99, np.uint8), exif=b"Exif\0\0nonsense")
+    assert_allclose(read(path, 8, 8, 1), 99, atol=1)
+
+
+def test_heic_is_read_upright(save):
+    pytest.importorskip("pillow_heif").register_heif_opener()
+    left_dark = np.repeat([[30, 220]] * 32, 32, axis=1).astype(np.uint8)
+    path = save("a.HEIC", left_dark, exif=oriented(6).tobytes())
+    assert_allclose(read(path, 64, 32, 1)[[0, -1], 0, 0], [30, 220], atol=4)
+
+
+def test_heic_without_the_extra_names_the_install_command(save, monkeypatch):
+    monkeypatch.setitem(sys.modules, "pillow_heif", None)
+    with pytest.raises(DataError, match=r'a\.heic: .*pip install "\.\[heic\]"'):
+        read(save("a.heic", b""), 8, 8, 3)
+
+
+def test_the_pixel_limit(save, noise, monkeypatch):
+    monkeypatch.setattr(decode, "MOST_PIXELS", 47)
+    with pytest.raises(DataError, match="8×6 is over the limit of 47 pixels"):
+        read(save("a.png", noise(6, 8)), 6, 8, 1)
+
+
+def test_float_files_and_postscript_are_refused(save, noise):
+    with pytest.raises(DataError, match="floating-point"):
+        read(save("a.tif", np.zeros((4, 4), np.float32)), 4, 4, 1)
+    with pytest.raises(DataError, match="not an image in a format that archc reads"):
+        read(save("a.jpg", noise(4, 4), format="EPS"), 4, 4, 1)

@@ -1,0 +1,44 @@
+import json
+
+import pytest
+
+from archc.data import Preprocessing, read_images
+from archc.errors import DataError
+
+RECORD = {"height": 6, "width": 8, "channels": 3, "resize": "pad", "white": 4095}
+
+
+def test_a_record_survives_json():
+    preprocessing = Preprocessing.from_dict(json.loads(json.dumps(RECORD)))
+    assert (preprocessing.shape, preprocessing.dtype, preprocessing.to_dict()) == ((6, 8, 3), "uint16", RECORD)
+
+
+@pytest.mark.parametrize(
+    "change", [{"height": 0}, {"width": 8.0}, {"channels": True}, {"resize": "zoom"}, {"white": [1]}, {"gamma": 2}]
+)
+def test_a_bad_record_is_refused(change):
+    with pytest.raises(DataError):
+        Preprocessing.from_dict(RECORD | change)
+
+
+@pytest.mark.parametrize(
+    ("dtype", "value_range", "white"),
+    [
+        ("uint8", None, 255),
+        ("uint8", (0, 1), 255),
+        ("uint16", None, 65535),
+        ("uint16", (0, 4000), 4095),
+        ("float32", (0, 0.9), 1),
+        ("float64", (0, 250), 255),
+        ("float32", (-2, 2), None),
+        ("float32", None, None),
+    ],
+)
+def test_the_scale_of_arrays(dtype, value_range, white):
+    assert Preprocessing.for_arrays((6, 8, 3), dtype, value_range) == Preprocessing(6, 8, 3, "crop", white)
+
+
+@pytest.mark.parametrize(("channels", "dtype", "message"), [(3, "float32", "scale"), (5, "uint8", "1 or 3 channels")])
+def test_files_cannot_stand_in_for_every_array(channels, dtype, message):
+    with pytest.raises(DataError, match=message):
+        read_images(["a.png"], Preprocessing.for_arrays((8, 8, channels), dtype))

@@ -1,0 +1,56 @@
+import pytest
+from numpy.testing import assert_array_equal
+
+from archc.data import load
+from archc.data.files.table import list_table
+from archc.errors import DataError
+
+PLAIN = "path,label\nimg/a.png,café\nimg/b.png,007\n"
+
+
+def test_a_table_with_groups_and_splits(save, noise):
+    pixels = noise(5, 6, 8, 3)
+    for row, image in enumerate(pixels):
+        last = save(f"img/{row}.png", image)
+    rows = ["img/0.png,a,p1,train", "img/1.png,b,,train", "img/2.png,b,p1,train", "img/3.png,a,,train"]
+    dataset = load(save("set.csv", "\n".join(["path,label,group,split", *rows, f"{last},b,p2,Test"]).encode()))
+    assert_array_equal(dataset.train.images[:], pixels[:4])
+    assert (dataset.train.labels.tolist(), dataset.train.groups.tolist()) == (["a", "b", "b", "a"], [0, 1, 0, 2])
+    assert dataset.test.names.tolist() == [str(last)]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        *(PLAIN.encode(encoding) for encoding in ("utf-8", "utf-8-sig", "utf-16", "cp1252")),
+        *(PLAIN.replace(",", delimiter).encode() for delimiter in (";", "\t", "|", " , ")),
+        *(PLAIN.replace("\n", ending).encode() for ending in ("\r\n", "\r", "\n\n,\n", ",,\n")),
+        PLAIN.replace("/", "\\").encode(),
+        PLAIN.replace("path,label", "My photos\n\nFile Name,Class").encode(),
+        PLAIN.replace("path,label\n", "").encode(),
+        'id,label,class,path\n1,"café",x,"img/a.png"\n2,007,y,img/b.png'.encode(),
+    ],
+)
+def test_tables_as_people_save_them(save, tmp_path, content):
+    entries = [(entry.path, entry.label) for entry in list_table(save("set.csv", content))]
+    assert entries == [(str(tmp_path / "img/a.png"), "café"), (str(tmp_path / "img/b.png"), "007")]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "needs a header"),
+        ("id,kind\n1,a\n", "needs a header"),
+        ("path,label\n", "lists no training images"),
+        ("file,image,label\n", "both file and image could be the path column"),
+        ("path,label\na.png,x\n\nb.png\n", "line 4 has no label"),
+        ("path,label\na.png,x,y\n", "line 2 has too many cells"),
+        ('path,label\na.png,"x\nb.png,y\n', "line 2 has a stray or unclosed quotation mark"),
+        ("path,label\na.png,x\na.png,y\n", "line 3 gives a.png a second label"),
+        ("path,label,split\na.png,x,dev\n", "line 2 has the split 'dev'"),
+        ("path,label,group,split\na.png,x,g,train\nb.png,x,g,test\n", "line 3 puts the group g in both train and test"),
+    ],
+)
+def test_bad_tables_are_refused(save, text, message):
+    with pytest.raises(DataError, match=message):
+        load(save("set.csv", text.encode()))
