@@ -9,6 +9,7 @@ import numpy as np
 
 from archc.data.arrays import format_shape
 from archc.data.dataset import Dataset, Description
+from archc.data.failures import reading
 from archc.data.files.listing import Entry, list_folder
 from archc.data.files.readers import PathName, describe_entries, read_entries, read_images
 from archc.data.files.table import TABLE_SUFFIXES, list_table
@@ -88,7 +89,9 @@ def _identify(source: PathName) -> NamedSet | Path | list[Entry]:
             if _plain(source) == _plain(name):
                 return named
     path = Path(source)
-    if source == "" or not path.exists():
+    with reading(path, "a data set"):
+        exists = source != "" and path.exists()
+    if not exists:
         close = difflib.get_close_matches(str(source).lower(), NAMED_SETS, n=1, cutoff=0.7)
         hint = f"did you mean {close[0]}?" if close else f"the named sets are {', '.join(NAMED_SETS)}"
         raise DataError(f"there is no data set, file or folder called {str(source)!r}; {hint}")
