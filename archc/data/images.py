@@ -5,7 +5,7 @@ import tempfile
 import threading
 import weakref
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import IO, Any, Protocol
 
@@ -42,6 +42,20 @@ def subset(images: Images, indices: ArrayLike) -> Images:
     return _Subset(images, np.arange(len(images))[as_index(indices)])
 
 
+def concatenate(parts: Sequence[Images]) -> Images:
+    """The images of all parts, in order, with no pixel read or copied."""
+    return _Joined(parts)
+
+
+def resident_bytes(images: Images) -> int:
+    """The memory that the pixels behind these images take. A memory map's pages count too, once they are read."""
+    if isinstance(images, _Subset):
+        return resident_bytes(images.source)
+    if isinstance(images, _Joined):
+        return sum(map(resident_bytes, images.parts))
+    return images.nbytes if isinstance(images, np.ndarray) else 0
+
+
 def as_index(indices: ArrayLike) -> np.ndarray:
     index = np.asarray(indices)
     return index if index.size else index.astype(np.intp)  # NumPy takes an empty list for floats
@@ -75,11 +89,25 @@ class LazyImages(ABC):
 class _Subset(LazyImages):
     def __init__(self, source: Images, rows: np.ndarray) -> None:
         super().__init__((len(rows), *source.shape[1:]), source.dtype)
-        self._source = source
+        self.source = source
         self._rows = rows
 
     def _read(self, rows: np.ndarray) -> np.ndarray:
-        return self._source[self._rows[rows]]
+        return self.source[self._rows[rows]]
+
+
+class _Joined(LazyImages):
+    def __init__(self, parts: Sequence[Images]) -> None:
+        super().__init__((sum(map(len, parts)), *parts[0].shape[1:]), np.result_type(*(part.dtype for part in parts)))
+        self.parts = parts
+
+    def _read(self, rows: np.ndarray) -> np.ndarray:
+        pixels, start = np.empty((len(rows), *self.shape[1:]), self.dtype), 0
+        for part in self.parts:
+            inside = (start <= rows) & (rows < start + len(part))
+            pixels[inside] = part[rows[inside] - start]
+            start += len(part)
+        return pixels
 
 
 class FileImages(LazyImages):

@@ -1,0 +1,17 @@
+import click
+
+from archc.units import format_bytes
+
+
+@click.command()
+@click.argument("action", type=click.Choice(["show", "clear"]), default="show")
+def cache(action: str) -> None:
+    """Show or clear the checkpoints. Downloaded data sets are left alone."""
+    from archc.cache import entries, folder, size_limit, trim
+
+    if action == "clear":
+        trim(0)
+    sizes = entries().values()
+    click.echo(
+        f"{folder()}: {len(sizes)} checkpoints, {format_bytes(sum(sizes))} of at most {format_bytes(size_limit())}"
+    )

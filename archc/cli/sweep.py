@@ -1,0 +1,49 @@
+import json
+from pathlib import Path
+from typing import Any
+
+import click
+
+from archc.cli import options
+from archc.errors import ArchcError
+from archc.language import read_sweep
+from archc.output_files import check_writable, write_whole
+
+
+@click.command()
+@click.argument("patterns", nargs=-1)
+@click.option("--from", "file", type=options.PATH, metavar="FILE", help="Read patterns from a file, one a line.")
+@options.data
+@click.option("--seeds", type=options.POSITIVE, default=1, metavar="N", help="Fit N times; give mean and spread.")
+@options.fitting
+@options.as_json
+@click.option("--csv", type=options.PATH, metavar="FILE", help="Also write the table as CSV.")
+@click.option("--plot", type=options.PATH, metavar="FILE", help="Also plot accuracy against cost (.png, .svg, .pdf).")
+def sweep(
+    patterns: tuple[str, ...], file: Path | None, as_json: bool, csv: Path | None, plot: Path | None, **given: Any
+) -> None:
+    """Fit many networks, sharing what they have in common, and rank them by validation accuracy.
+
+    \b
+    Examples:
+      archc sweep "Km(5,256)-AP(3,2)-C_{PCA,FWM}(3,512)-{,R,R2}-AP2" --data cifar10
+      archc sweep --from candidates.txt --data sample --seeds 3 --csv results.csv
+    """
+    from archc.display.results import check_plot, ranking_csv, ranking_plot, ranking_text
+    from archc.sweeping import candidates_of, sweep
+
+    candidates = candidates_of([*patterns, *(read_sweep(file) if file else ())])
+    if not candidates:
+        raise click.UsageError("give a pattern, or --from FILE")
+    for path in filter(None, (csv, plot)):
+        check_writable(path)
+    if plot:
+        check_plot(plot)
+    results = sweep(candidates, options.load_data(given), **given)
+    click.echo(json.dumps([result.to_dict() for result in results]) if as_json else ranking_text(results))
+    if all(result.error for result in results):
+        raise ArchcError("no candidate could be fitted")
+    if csv:
+        write_whole(csv, ranking_csv(results))
+    if plot:
+        write_whole(plot, ranking_plot(results, plot))

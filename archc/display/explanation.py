@@ -1,0 +1,97 @@
+"""The text of `archc explain`."""
+
+from collections.abc import Iterator, Sequence
+
+from archc import machine
+from archc.display.tables import table
+from archc.explanation import Explanation, LayerFacts
+from archc.plan.graph import Head
+from archc.plan.ops import Product
+from archc.plan.placement import Placement
+from archc.plan.stages import FitBanks, Stage
+from archc.units import format_bytes, format_count, format_seconds
+
+
+def summary(explanation: Explanation) -> str:
+    """The totals, then the layers."""
+    problem = explanation.plan.problem
+    totals = [
+        ("data", f"{problem.images:,} + {problem.test:,} test images of {problem.shape}, {problem.classes} classes"),
+        ("features", f"{explanation.features:,}"),
+        ("parameters", f"{explanation.parameters:,}"),
+        ("arithmetic", format_count(explanation.flops, "FLOP")),
+        ("time", f"about {format_seconds(explanation.seconds)} with --threads {explanation.resources.threads}"),
+        (
+            "memory",
+            explanation.refusal
+            or f"{format_bytes(explanation.peak_bytes)} of {format_bytes(explanation.resources.memory)}",
+        ),
+    ]
+    header = ("layer", "output", "field", "parameters", "eigenproblem", "FLOP/image", "memory/image")
+    rows = [
+        (
+            name,
+            str(layer.shape),
+            "{}×{}".format(*layer.receptive_field),
+            f"{layer.parameters:,}" if layer.parameters else "",
+            f"{layer.eigenproblem:,}²" if layer.eigenproblem else "",
+            format_count(layer.flops),
+            format_bytes(layer.bytes),
+        )
+        for name, layer in zip(_tree(explanation.layers), explanation.layers, strict=True)
+    ]
+    return f"{explanation.architecture}\n\n{table(totals, left=2)}\n\n{table([header, *rows])}"
+
+
+def plan_details(explanation: Explanation) -> str:
+    """The stages with their steps, then the passes that fired."""
+    plan, rate = explanation.plan, machine.core_flops()
+    stages = [("stage", "arithmetic", "time", "memory")]
+    for index, (stage, threads, cost, peak) in enumerate(plan.allotments):
+        cost *= plan.runs_of(stage)
+        name = f"{index + 1}. {stage}" + " (twice)" * (plan.runs_of(stage) > 1)
+        stages.append(
+            (name, format_count(cost.flops, "FLOP"), format_seconds(cost.work / rate / threads), format_bytes(peak))
+        )
+        stored = (_storage(p, plan.problem.images) for p in plan.placements if p.stages.start == index)
+        stages += [(f"     {line}", "", "", "") for line in (*_steps(stage), *stored)]
+    passes = [
+        (p.name, format_count(p.flops_saved, "FLOP"), format_seconds(p.seconds_saved)) for p in explanation.passes
+    ]
+    return (
+        table(stages)
+        + "\n\n"
+        + (table([("pass", "arithmetic saved", "time saved"), *passes]) if passes else "no passes")
+    )
+
+
+def _tree(layers: Sequence[LayerFacts]) -> Iterator[str]:
+    """The layers' names, indented where the network forks."""
+    children: dict[int | None, list[int]] = {}
+    for index, layer in enumerate(layers):
+        children.setdefault(layer.parent, []).append(index)
+    margins: dict[int | None, str] = {None: ""}
+    for index, layer in enumerate(layers):
+        siblings = children[layer.parent]
+        mark, rail = ("", "") if len(siblings) == 1 else ("└ ", "  ") if index == siblings[-1] else ("├ ", "│ ")
+        margins[index] = margins[layer.parent] + rail
+        yield (
+            margins[layer.parent] + mark + layer.layer + " (to the features)" * (layer.is_output and index in children)
+        )
+
+
+def _steps(stage: Stage) -> Iterator[str]:
+    for step in stage.route.steps:
+        first = step.ops[0]
+        yield f"{step}  [{first.algorithm}, {first.bits}-bit]" if isinstance(first, Product) else str(step)
+    if isinstance(stage, FitBanks) and stage.route.ends:
+        solve = stage.solve
+        windows = "{1:,} windows of each of {0:,} images".format(*solve.sample) if solve.sample else "every window"
+        yield f"{'scatter' if solve.supervised else 'k-means'} in {solve.dimension:,} dimensions, from {windows}"
+
+
+def _storage(placement: Placement, images: int) -> str:
+    what = "features" if isinstance(placement.subject, Head) else f"{placement.subject[-1].output} maps"
+    kept, rest = (format_bytes(share * images * placement.row_bytes) for share in (placement.kept, 1 - placement.kept))
+    others = f", spill {rest}" if placement.spills else f", compute {rest} again" if placement.kept < 1 else ""
+    return f"{what}: keep {kept}{others}"

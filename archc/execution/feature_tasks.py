@@ -1,0 +1,102 @@
+"""The statistics that are gathered from stored features."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy import ndarray
+
+from archc.execution import sampling
+from archc.execution.shard import Shard, Totals
+from archc.plan.graph import Head
+from archc.plan.sizes import FEATURE_BLOCK
+
+_CACHED_VALUES = 1 << 19  # features that are still in cache when they are read a second time
+
+
+@dataclass(frozen=True, eq=False)
+class FeatureTask:
+    head: Head
+
+    @property
+    def block(self) -> int:
+        return FEATURE_BLOCK
+
+    def rows(self, shard: Shard) -> ndarray:
+        return np.arange(len(shard.labels))
+
+    def _parts(self, rows: ndarray) -> list[slice]:
+        step = max(64, _CACHED_VALUES // self.head.features)
+        return [slice(start, start + step) for start in range(0, len(rows), step)]
+
+
+class Moments(FeatureTask):
+    """Each feature's sum and sum of squares."""
+
+    def __call__(self, shard: Shard, rows: ndarray) -> Totals:
+        features, moments = shard.stores[self.head].read(rows), np.zeros((2, self.head.features))
+        for part in self._parts(rows):
+            origin = features[part][0].astype(np.float64)  # small offsets from a row keep their digits in float32
+            offsets = features[part] - features[part][0]
+            total, squares = offsets.sum(0), np.einsum("ij,ij->j", offsets, offsets)
+            moments += total + len(offsets) * origin, squares + origin * (2 * total + len(offsets) * origin)
+        return {"moments": moments}
+
+
+@dataclass(frozen=True, eq=False)
+class Sample(FeatureTask):
+    """Collects about this share of the rows."""
+
+    seed: int
+    share: float
+
+    def rows(self, shard: Shard) -> ndarray:
+        return np.flatnonzero(sampling.chosen(self.seed, shard.first, len(shard.labels), self.share))
+
+    @property
+    def block(self) -> int:
+        return 256
+
+    def __call__(self, shard: Shard, rows: ndarray) -> Totals:
+        return {("features", shard.first + rows[0]): np.array(shard.stores[self.head].read(rows))}
+
+
+@dataclass(frozen=True, eq=False)
+class Gradient(FeatureTask):
+    """A linear classifier's loss and its gradients. Validation images are scored instead, unless they count."""
+
+    weights: ndarray
+    bias: ndarray
+    logistic: bool  # or else squared error
+    with_held_out: bool
+
+    def __call__(self, shard: Shard, rows: ndarray) -> Totals:
+        features, labels = shard.stores[self.head].read(rows), shard.labels[rows]
+        counted = self.with_held_out | ~shard.held_out[rows]
+        scores, gradient = np.empty((len(rows), len(self.bias)), np.float32), np.zeros_like(self.weights.T, order="C")
+        loss, error_sum = 0.0, np.zeros(len(self.bias))
+        for part in self._parts(rows):
+            scores[part] = features[part] @ self.weights + self.bias
+            losses, errors = (_cross_entropy if self.logistic else _squared_error)(scores[part], labels[part])
+            errors *= counted[part, None]
+            gradient += errors.T @ features[part]
+            loss, error_sum = loss + losses[counted[part]].sum(dtype=float), error_sum + errors.sum(0)
+        first = shard.first + rows[0]
+        held_out = {("scores", first): scores[~counted], ("labels", first): labels[~counted]}
+        return {"loss": np.array(loss), "weights": gradient, "bias": error_sum, **held_out}
+
+
+def _cross_entropy(scores: ndarray, labels: ndarray) -> tuple[ndarray, ndarray]:
+    """Each row's loss, and its gradient by the scores."""
+    truth = np.arange(len(labels)), labels
+    shifted = np.maximum(scores - scores.max(1, keepdims=True), -60)  # smaller odds are denormal, and slow
+    errors = np.exp(shifted)
+    totals = errors.sum(1)
+    errors /= totals[:, None]
+    errors[truth] -= 1
+    return np.log(totals) + scores.max(1) - scores[truth], errors
+
+
+def _squared_error(scores: ndarray, labels: ndarray) -> tuple[ndarray, ndarray]:
+    errors = scores.copy()
+    errors[np.arange(len(labels)), labels] -= 1
+    return np.square(errors).sum(1) / 2, errors

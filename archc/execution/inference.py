@@ -1,0 +1,43 @@
+"""Applies fitted weights to new images."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+from numpy import ndarray
+
+from archc.data import Images
+from archc.execution.features import FeatureLayout
+from archc.execution.program import Program
+from archc.execution.threads import in_order
+from archc.language import Shape
+from archc.plan.compiler import applying_graph
+from archc.plan.graph import Head
+from archc.plan.steps import BLOCK, route
+from archc.weights import Banks
+
+
+class Extractor:
+    """Computes the features of some heads, with the work that they share done once."""
+
+    def __init__(
+        self, heads: Sequence[Head], shape: Shape, banks: Banks, gain: float, optimize: bool, bits: int
+    ) -> None:
+        graph = applying_graph(heads, optimize, bits)
+        self._program = Program(route(graph.chains, fuse=optimize), banks, gain)
+        self._layouts = [FeatureLayout(head, shape) for head in graph.heads]
+
+    def each_block(
+        self, images: Images, finish: Sequence[Callable[[ndarray], ndarray]], threads: int, block: int = BLOCK
+    ) -> Iterator[list[ndarray]]:
+        """For each block of images in order, what each head's `finish` makes of its features."""
+
+        def compute(rows: ndarray) -> list[ndarray]:
+            tiles = []
+            for _, maps in self._program.run(images, rows, {}):
+                outputs = iter(maps)
+                tiles.append([layout.assemble(outputs) for layout in self._layouts])
+            return [last(np.concatenate(parts)) for last, parts in zip(finish, zip(*tiles, strict=True), strict=True)]
+
+        block = min(block, max(4, -(-len(images) // threads)))
+        blocks = np.split(np.arange(len(images)), range(block, len(images), block))
+        return in_order(compute, blocks, min(threads, len(blocks)))

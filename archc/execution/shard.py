@@ -1,0 +1,89 @@
+"""Every fit is "sum something over images, then solve". A shard does the summing for the images that it holds."""
+
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from typing import Any, Protocol
+
+import numpy as np
+from numpy import ndarray
+
+from archc.data import Images
+from archc.execution.program import Program
+from archc.execution.stores import Store
+from archc.execution.threads import blas_threads, in_order
+from archc.plan.graph import Head
+from archc.plan.placement import Placement
+
+Totals = dict[Any, ndarray]  # arrays with one key are added; to collect arrays instead, give each a key of its own
+
+
+class Task(Protocol):
+    @property
+    def block(self) -> int:
+        """How many rows it takes at a time."""
+
+    def rows(self, shard: "Shard") -> ndarray:
+        """Which of the shard's rows it wants, in order."""
+
+    def __call__(self, shard: "Shard", rows: ndarray) -> Totals: ...
+
+
+class Workers(Protocol):
+    """Whoever holds the images: one shard in this process, or many elsewhere."""
+
+    def sum(self, task: Task, threads: int, report: Callable[[float], None]) -> Totals:
+        """The task's totals over all images. `report` hears the share that is done."""
+
+    def arrange(self, placements: Sequence[Placement]) -> None:
+        """Have stores for these, and for nothing else."""
+
+
+class Shard:
+    """Consecutive images of a data set, from its image number `first`, and what is stored about them."""
+
+    def __init__(self, images: Images, labels: ndarray, held_out: ndarray, first: int = 0) -> None:
+        self.images = images
+        self.labels = labels  # class numbers
+        self.held_out = held_out  # true for validation images
+        self.first = first
+        self.stores: dict[Any, Store] = {}
+
+    def sum(self, task: Task, threads: int, report: Callable[[float], None]) -> Totals:
+        rows = task.rows(self)
+        blocks = [rows[start : start + task.block] for start in range(0, len(rows), task.block)]
+        totals: Totals = {}
+        done = 0
+        with blas_threads(1):
+            for part in in_order(lambda block: task(self, block), blocks, min(threads, max(len(blocks), 1))):
+                add_totals(totals, part)
+                done += 1
+                report(done / len(blocks))
+        return totals
+
+    def arrange(self, placements: Sequence[Placement]) -> None:
+        self.stores = {p.subject: self.stores.get(p.subject) or self._new_store(p) for p in placements}
+
+    def maps(self, program: Program, rows: ndarray) -> Iterator[tuple[slice, list[ndarray]]]:
+        return program.run(self.images, rows, self.stores)
+
+    def _new_store(self, placement: Placement) -> Store:
+        dtype = np.dtype(np.float32 if isinstance(placement.subject, Head) else np.int16)
+        rows = len(self.images)
+        return Store(rows, placement.row_bytes // dtype.itemsize, dtype, round(placement.kept * rows), placement.spills)
+
+
+def add_totals(totals: Totals, more: Totals) -> Totals:
+    """Add `more` to `totals`, in float64, and leave it empty."""
+    while more:
+        key, array = more.popitem()
+        if key in totals:
+            totals[key] = np.asarray(totals[key], np.float64)
+            totals[key] += array
+        else:
+            totals[key] = array
+    return totals
+
+
+def collected(totals: Totals, name: Hashable) -> ndarray:
+    """The arrays under the keys (name, number of their first image), joined in the images' order."""
+    keys = sorted(key for key in totals if isinstance(key, tuple) and key[0] == name)
+    return np.concatenate([totals.pop(key) for key in keys])

@@ -1,0 +1,95 @@
+"""From architectures and a training set to models: compile, then execute."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from archc import machine
+from archc.data import Images
+from archc.execution.checkpoints import Checkpoints
+from archc.execution.executor import Executor
+from archc.execution.map_tasks import Brightness
+from archc.execution.shard import Shard, Workers, collected
+from archc.language import Architecture
+from archc.model import Model
+from archc.plan.compiler import build_graph, make_plan
+from archc.plan.graph import Graph, Head
+from archc.plan.ops import Prefix
+from archc.progress import Progress
+from archc.settings import Settings
+from archc.training import TrainingSet
+from archc.weights import Choice, Filters, PixelScale
+
+_STANDARD_SPREAD = 64  # of photographs on 0–255
+_PIXELS_FOR_SCALE = 4_000_000
+_FEWEST_IMAGES_FOR_SCALE = 200
+
+
+def fit_together(
+    architectures: Sequence[Architecture],
+    training: TrainingSet,
+    settings: Settings,
+    progress: Progress,
+    test: Images | None = None,
+) -> Iterator[list[Model]]:
+    """Fit all in one graph, and yield models as they are finished. Scoring `test` is left room for, but not done."""
+    problem = training.problem(test)
+    resources = settings.resources(problem.resident_bytes)
+    graph = build_graph(architectures, problem, settings.optimize)
+    make_plan(graph, problem, resources, settings.optimize)  # refuses what cannot fit before any work is done
+    labelled, unlabeled = _shards(training)
+    scale = _pixel_scale(labelled, training, settings.seed, resources.threads)
+    context = (training.digest, settings.seed, resources.threads) if settings.cache else None
+    seconds_per_work = 1 / machine.core_flops()
+
+    def executor(graph: Graph, banks: dict[Prefix, Filters], choices: Mapping[Head, Choice] | None) -> Executor:
+        checkpoints = Checkpoints(graph, context, with_held_out=choices is not None)
+        if resumed := {prefix: filters for prefix, filters in checkpoints.load().items() if prefix not in banks}:
+            progress.note(f"from the cache: {', '.join(str(prefix.bank) for prefix in resumed)}")
+        banks = banks | resumed
+        plan = make_plan(graph, problem, resources, settings.optimize, banks)
+        sizes = np.bincount(training.labels[~training.held_out | (choices is not None)], minlength=problem.classes)
+        return Executor(
+            plan, labelled, unlabeled, sizes, scale.gain, settings.seed, resources.threads,
+            banks, checkpoints, progress, seconds_per_work, choices,
+        )  # fmt: skip
+
+    def models(run: Executor) -> Iterator[list[Model]]:
+        for finished in run.run():
+            yield [
+                Model(
+                    head.architecture, problem.shape, training.classes, scale, {p: run.banks[p] for p in head.banks},
+                    classifier, choice, settings, stages=run.seconds_for(head),
+                )
+                for head, choice, classifier in finished
+            ]  # fmt: skip
+
+    try:
+        first = executor(graph, {}, None)
+        progress.expect(first.plan.seconds(seconds_per_work))
+        yield from models(first)
+        if first.deferred:
+            label_free = {p: first.banks[p] for solve in graph.solves if not solve.sees_labels for p in solve.banks}
+            second = executor(replace(graph, heads=tuple(first.deferred)), label_free, first.deferred)
+            second.timings += first.timings
+            yield from models(second)
+    finally:
+        progress.close()
+
+
+def _shards(training: TrainingSet) -> tuple[Workers, Workers | None]:
+    labelled = Shard(training.images, training.labels, training.held_out)
+    if training.unlabeled is None:
+        return labelled, None
+    count = len(training.unlabeled)
+    return labelled, Shard(training.unlabeled, np.zeros(count, np.intp), np.zeros(count, bool), len(training.labels))
+
+
+def _pixel_scale(workers: Workers, training: TrainingSet, seed: int, threads: int) -> PixelScale:
+    images = max(_PIXELS_FOR_SCALE // np.prod(training.images.shape[1:]), _FEWEST_IMAGES_FOR_SCALE)
+    totals = workers.sum(Brightness(seed, images / len(training.labels)), threads, lambda _: None)
+    count, total, squares = totals["moments"]
+    peak = float(collected(totals, "peak").max())
+    spread = max(np.sqrt(max(squares / count - (total / count) ** 2, 0)), 1e-6 * peak)
+    return PixelScale(_STANDARD_SPREAD / float(spread or _STANDARD_SPREAD), peak, training.images.dtype.name)

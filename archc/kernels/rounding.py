@@ -1,0 +1,31 @@
+"""Maps at rest: 16 bits a value, and one exponent for each image in an extra last column."""
+
+import math
+
+import numpy as np
+from numpy import float32, ndarray
+
+from archc.kernels.jit import kernel
+
+
+@kernel
+def to_16_bits(maps: ndarray, out: ndarray) -> None:
+    for image in range(len(maps)):
+        values, rounded = maps[image], out[image]
+        bits, largest = values.view(np.int32), np.int32(0)
+        for k in range(len(bits)):  # floats order as their bits do, and the integer maximum vectorises
+            largest = max(largest, np.int32(bits[k] & 0x7FFFFFFF))
+        exponent = max((largest >> 23) - 126, -100)  # every |value| < 2^exponent
+        gain = float32(math.ldexp(32767.0, -exponent))
+        for k in range(len(values)):
+            rounded[k] = np.int32(np.rint(values[k] * gain))
+        rounded[-1] = exponent
+
+
+@kernel
+def from_16_bits(rounded: ndarray, rows: ndarray, out: ndarray) -> None:
+    for image in range(len(rows)):
+        source, values = rounded[rows[image]], out[image]
+        unit = float32(math.ldexp(1 / 32767, np.intp(source[-1])))
+        for k in range(len(values)):
+            values[k] = float32(source[k]) * unit

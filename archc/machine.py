@@ -1,0 +1,87 @@
+"""What this machine has to offer: cores, memory, disk and speed."""
+
+import os
+import shutil
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import psutil
+from threadpoolctl import threadpool_limits
+
+from archc.locations import cache_root
+
+_CGROUPS = Path("/sys/fs/cgroup")
+_MEMBERSHIP = Path("/proc/self/cgroup")
+
+
+def usable_cores() -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    for group in _control_groups("cpu"):
+        quota = _numbers(group / "cpu.max") or _numbers(group / "cpu.cfs_quota_us") + _numbers(
+            group / "cpu.cfs_period_us"
+        )
+        if len(quota) == 2:
+            cores = min(cores, -(-quota[0] // quota[1]))
+    return cores
+
+
+def resident_bytes() -> int:
+    return psutil.Process().memory_info().rss
+
+
+def free_bytes() -> int:
+    """The memory that this process could still take, within its container's limit if it has one."""
+    free = psutil.virtual_memory().available
+    for group in _control_groups("memory"):
+        for limit in _numbers(group / "memory.max") + _numbers(group / "memory.limit_in_bytes"):
+            free = min(free, limit - max(_anonymous_bytes(group), resident_bytes()))
+    return max(free, 0)
+
+
+def free_disk_bytes() -> int:
+    """Where spilled maps go."""
+    root = cache_root().absolute()
+    return shutil.disk_usage(next(folder for folder in (root, *root.parents) if folder.exists())).free
+
+
+@cache
+def core_flops() -> float:
+    """One core's float32 GEMM rate."""
+    matrix = np.ones((512, 512), np.float32)
+    timings = []
+    with threadpool_limits(1):
+        for _ in range(6):
+            start = time.perf_counter()
+            matrix @ matrix
+            timings.append(time.perf_counter() - start)
+    return 2 * len(matrix) ** 3 / min(timings)
+
+
+def _control_groups(controller: str) -> Iterator[Path]:
+    """The folders of Linux control groups (version 1 or 2) that may hold limits for this process."""
+    for line in _text(_MEMBERSHIP).splitlines():
+        _, controllers, path = line.split(":", 2)
+        if not controllers or controller in controllers.split(","):
+            group = Path(path.lstrip("/"))
+            yield from (_CGROUPS / controllers / folder for folder in (group, *group.parents))
+
+
+def _anonymous_bytes(group: Path) -> int:
+    """What the group uses that the system cannot drop, as it can cached files."""
+    counts = dict(line.split() for line in _text(group / "memory.stat").splitlines())
+    return int(counts.get("anon") or counts.get("total_rss", 0))
+
+
+def _numbers(path: Path) -> list[int]:
+    """A limit that is not set reads "max" or -1, and is left out."""
+    return [int(word) for word in _text(path).split() if word.isdigit()]
+
+
+def _text(path: Path) -> str:
+    with suppress(OSError):
+        return path.read_text()
+    return ""

@@ -1,0 +1,172 @@
+"""A fitted network."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy import ndarray
+
+from archc import machine
+from archc.classifiers import FittedClassifier, softmax
+from archc.data import Images, Preprocessing, as_images, as_labels, subset
+from archc.data.arrays import format_shape
+from archc.data.images import chunks
+from archc.errors import DataError, SettingsError
+from archc.execution.inference import Extractor
+from archc.language import Architecture, Branch, Shape, parse
+from archc.plan.graph import Head, Output, distinct_layers, lower_head, lower_network
+from archc.settings import Settings
+from archc.weights import Banks, Choice, PixelScale
+
+_CLOSE_CALL = 0.15  # between the two best scores: many times what 16-bit products can move them
+_OTHER_SCALE = 50  # brighter or darker than the training images by this factor is another scale, not another image
+
+
+@dataclass(eq=False, repr=False)
+class Model:
+    """Takes images as N×H×W or N×H×W×C arrays, of the size and on the scale that it was fitted on.
+
+    An image's results are the same, bit for bit, whatever other images come with it.
+    """
+
+    architecture: Architecture
+    input_shape: Shape
+    classes: ndarray  # in the order of `predict_proba`'s columns
+    scale: PixelScale
+    banks: Banks
+    classifier: FittedClassifier
+    choice: Choice
+    settings: Settings
+    preprocessing: Preprocessing | None = None  # how image files become its input
+    stages: dict[str, float] = field(default_factory=dict)  # the seconds that each stage of the fit took
+    _extractors: dict[int, Extractor] = field(default_factory=dict, init=False)
+
+    def predict(self, images: Any) -> ndarray:
+        """Each image's most probable class."""
+        return predict_together([self], images)[0]
+
+    def predict_proba(self, images: Any) -> ndarray:
+        """N × classes."""
+        return softmax(_scores([self], self._checked(images), 32)[0].astype(np.float64))
+
+    def score(self, images: Any, labels: Any) -> float:
+        """The accuracy, from 0 to 1."""
+        return accuracy(self.predict(images), labels)
+
+    def transform(self, images: Any, layer: int | str | None = None) -> ndarray:
+        """The features that the classifier gets, N × features; or the maps after one layer, N×H×W×C.
+
+        `layer` is the string up to that layer, or its index among the layers that `explain` lists.
+        """
+        images = self._checked(images)
+        head = self._head if layer is None else self._head_at(layer)
+        extractor = self._extractor(32) if layer is None else self._new_extractor([head], self.banks, 32)
+        features, done = np.empty((len(images), head.features), np.float32), 0
+        for (block,) in extractor.each_block(images, [np.asarray], self._threads):
+            features[done : (done := done + len(block))] = block
+        return features if layer is None else features.reshape(-1, *head.outputs[0].shape)
+
+    def __repr__(self) -> str:
+        return f"<archc model {self.architecture}: {self.input_shape} images, {len(self.classes)} classes>"
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_extractors": {}}
+
+    @property
+    def _head(self) -> Head:
+        return lower_head(self.architecture, self.input_shape)
+
+    @property
+    def _threads(self) -> int:
+        return self.settings.threads or machine.usable_cores()
+
+    def _head_at(self, layer: int | str) -> Head:
+        places = distinct_layers(self.architecture, self.input_shape)
+        if isinstance(layer, str):
+            wanted = parse(layer).branches[0].layers
+            found = [network for network in places if tuple(placed.layer for placed in network) == wanted]
+        else:
+            found = places[layer:][:1] if -len(places) <= layer < len(places) else []
+        if not found:
+            raise SettingsError(
+                f"{self.architecture} has no layer {layer!r}; give the string up to a layer, "
+                f"or an index below {len(places)}"
+            )
+        layers, chain = tuple(placed.layer for placed in found[0]), lower_network(found[0], self.architecture.flip)
+        return Head(Architecture((Branch(layers),)), (Output(layers, found[0][-1].output, chain),))
+
+    def _extractor(self, bits: int) -> Extractor:
+        if bits not in self._extractors:
+            self._extractors[bits] = self._new_extractor([self._head], self.banks, bits)
+        return self._extractors[bits]
+
+    def _new_extractor(self, heads: Sequence[Head], banks: Banks, bits: int) -> Extractor:
+        return Extractor(heads, self.input_shape, banks, self.scale.gain, self.settings.optimize, bits)
+
+    def _checked(self, x: Any) -> Images:
+        if (
+            getattr(x, "shape", None) in (self.input_shape, self.input_shape[:2])
+            and x.shape[1:] != self.input_shape[:2]
+        ):
+            raise DataError("this is one image, but a model takes a batch; pass image[None]")
+        images = as_images(x)
+        if images.shape[1:] != self.input_shape:
+            raise DataError(
+                f"the model takes {self.input_shape} images, but these are {format_shape(images.shape[1:])}"
+            )
+        peak = max(max(float(chunk.max()), -float(chunk.min())) for chunk in map(images.__getitem__, chunks(images)))
+        # A dark image in whole numbers of the model's own type is just a dark image.
+        same_type = images.dtype.kind != "f" and images.dtype.name == self.scale.dtype
+        too_dark = 0 < peak * _OTHER_SCALE < self.scale.peak and (peak <= 1 or images.dtype.kind != "f")
+        if not same_type and self.scale.peak and (too_dark or peak > _OTHER_SCALE * self.scale.peak):
+            raise DataError(
+                f"these pixels reach {peak:g}, but the model was fitted on pixels that reach {self.scale.peak:g}; "
+                "bring them to the same scale"
+            )
+        return images
+
+
+def predict_together(models: Sequence[Model], x: Any, report: Callable[[float], None] | None = None) -> list[ndarray]:
+    """Each model's `predict`, for models of one fit, with shared layers computed once.
+
+    All images are scored with 16-bit products, and close calls again in float32, as `predict_proba` does.
+    """
+    images = models[0]._checked(x)
+    predictions = []
+    for model, scores in zip(models, _scores(models, images, 16, report), strict=True):
+        second, first = np.partition(scores, -2, axis=1)[:, -2:].T
+        if (close := first - second < _CLOSE_CALL).any():
+            scores[close] = _scores([model], subset(images, close), 32)[0]
+        if len(models) > 1:
+            model._extractors.clear()  # the packed weights of many models would add up
+        predictions.append(model.classes[scores.argmax(1)])
+    return predictions
+
+
+def accuracy(predicted: ndarray, labels: Any) -> float:
+    labels = as_labels(labels, len(predicted))
+    if (labels.dtype.kind == "U") != (predicted.dtype.kind == "U"):
+        raise DataError(
+            f"the model's classes are like {predicted[0].item()!r}, but these labels like {labels[0].item()!r}"
+        )
+    return float((predicted == labels).mean())
+
+
+def _scores(
+    models: Sequence[Model], images: Images, bits: int, report: Callable[[float], None] | None = None
+) -> list[ndarray]:
+    first = models[0]
+    if len(models) == 1:
+        extractor = first._extractor(bits)
+    else:
+        banks = {prefix: filters for model in models for prefix, filters in model.banks.items()}
+        extractor = first._new_extractor([model._head for model in models], banks, bits)
+    finish = [partial(model.classifier.scores, bits=bits) for model in models]
+    blocks, done = [], 0
+    for block in extractor.each_block(images, finish, first._threads):
+        blocks.append(block)
+        if report:
+            report((done := done + len(block[0])) / len(images))
+    return [np.concatenate(parts) for parts in zip(*blocks, strict=True)]

@@ -1,0 +1,129 @@
+"""From architectures and sizes to a plan: lower, rewrite, schedule, and fit it all into the budget."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from archc.errors import BudgetError
+from archc.language import Architecture
+from archc.plan.costs import DISK_BYTE, FRESH_BYTE, Cost, weight_bytes
+from archc.plan.estimates import Estimate, estimate
+from archc.plan.graph import Graph, Head, lower
+from archc.plan.ops import Prefix, Product
+from archc.plan.passes import EXACT_CHAIN_PASSES, PASSES, sixteen_bit_products
+from archc.plan.placement import Placement, place, stored_before
+from archc.plan.problem import Problem
+from archc.plan.stages import FitBanks, Stage, Test, schedule
+from archc.units import format_bytes
+
+_FEATURES_SHARE = 0.4  # of the budget, for the features of networks that are fitted together
+_FEWEST_COUNTED_IMAGES = 10_000  # with little data, it is the networks' weights and scratch that must be held down
+
+
+class Resources(NamedTuple):
+    threads: int
+    memory: int  # for the whole process
+    occupied: int  # of that, by the interpreter, its libraries and whatever else is there besides the images
+    disk: int
+
+
+class Allotment(NamedTuple):
+    """What a stage gets, and what it is expected to take."""
+
+    stage: Stage
+    threads: int
+    cost: Cost
+    peak_bytes: int
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    graph: Graph
+    problem: Problem
+    allotments: tuple[Allotment, ...]
+    placements: tuple[Placement, ...]
+
+    @property
+    def cost(self) -> Cost:
+        return sum((allotment.cost * self.runs_of(allotment.stage) for allotment in self.allotments), Cost())
+
+    @property
+    def peak_bytes(self) -> int:
+        return max(allotment.peak_bytes for allotment in self.allotments)
+
+    def seconds(self, seconds_per_work: float) -> float:
+        return seconds_per_work * sum(a.cost.work * self.runs_of(a.stage) / a.threads for a in self.allotments)
+
+    def runs_of(self, stage: Stage) -> int:
+        once = isinstance(stage, Test) or (isinstance(stage, FitBanks) and not stage.solve.sees_labels)
+        return 2 if self.runs_twice and not once else 1
+
+    @property
+    def runs_twice(self) -> bool:
+        """Once to choose on validation images, and once with them among the training images."""
+        return self.problem.refits_filters and any(solve.supervised for solve in self.graph.solves)
+
+
+def build_graph(architectures: Sequence[Architecture], problem: Problem, optimize: bool) -> Graph:
+    graph = lower(architectures, problem)
+    for rewrite in PASSES if optimize else ():
+        graph = rewrite(graph)
+    return graph
+
+
+def applying_graph(heads: Sequence[Head], optimize: bool, bits: int) -> Graph:
+    """For fitted heads, as they were lowered. In float32, no pass changes more than rounding."""
+    graph = Graph((), tuple(heads))
+    for rewrite in (*EXACT_CHAIN_PASSES, *[sixteen_bit_products] * (bits == 16)) if optimize else ():
+        graph = rewrite(graph)
+    return graph
+
+
+def make_plan(graph: Graph, problem: Problem, resources: Resources, fuse: bool, known: Collection[Prefix] = ()) -> Plan:
+    """`known` banks are already fitted. Raises BudgetError if some stage cannot run even on one thread."""
+    most_features = int(_FEATURES_SHARE * resources.memory) // (4 * max(problem.images, _FEWEST_COUNTED_IMAGES))
+    stages = list(schedule(graph, fuse, known, most_features))
+    products = {op for chain in graph.chains for op in chain if isinstance(op, Product)}
+    base = resources.occupied + problem.resident_bytes + sum(4 * op.depth * op.columns for op in products)
+    needs = [estimate(stage, problem, {}) for stage in stages]
+    fixed = [base + _packed_bytes(stage) for stage in stages]
+    threads = [_threads(*each, resources) for each in zip(stages, needs, fixed, strict=True)]
+    room = [resources.memory - f - need.bytes_with(t) for f, need, t in zip(fixed, needs, threads, strict=True)]
+    placements = place(stages, problem.images, room, resources.disk)
+    _check_disk(placements, problem, resources)
+
+    def allot(index: int, stage: Stage) -> Allotment:
+        cost = estimate(stage, problem, {} if isinstance(stage, Test) else stored_before(placements, index)).cost
+        for placement in (p for p in placements if p.stages.start == index):
+            each_byte = placement.kept * FRESH_BYTE + (placement.stored - placement.kept) * DISK_BYTE
+            cost += Cost(0, problem.images * placement.row_bytes * each_byte)
+        return Allotment(stage, threads[index], cost, resources.memory - room[index])
+
+    return Plan(graph, problem, tuple(allot(index, stage) for index, stage in enumerate(stages)), placements)
+
+
+def _packed_bytes(stage: Stage) -> int:
+    packed = sum(weight_bytes(op) for step in stage.route.steps for op in step.ops if isinstance(op, Product))
+    return packed * (3 if isinstance(stage, Test) else 1)  # a model also has its weights in float32
+
+
+def _threads(stage: Stage, need: Estimate, fixed: int, resources: Resources) -> int:
+    threads = (resources.memory - fixed - need.shared_bytes) // max(need.thread_bytes, 1)
+    if threads < 1:
+        widest = max(stage.route.steps, key=lambda step: step.ops[-1].output.size, default=None)
+        culprit = widest if widest and not isinstance(stage, FitBanks) else stage
+        raise BudgetError(
+            f"{culprit} needs {format_bytes(need.bytes_with(1))} beside the {format_bytes(fixed)} that the program, "
+            f"the images and the weights take, but the memory budget is {format_bytes(resources.memory)}; "
+            "raise --memory, or make the network smaller"
+        )
+    return min(threads, resources.threads)
+
+
+def _check_disk(placements: Sequence[Placement], problem: Problem, resources: Resources) -> None:
+    spilled = sum((1 - p.kept) * problem.images * p.row_bytes for p in placements if isinstance(p.subject, Head))
+    if spilled > resources.disk:
+        raise BudgetError(
+            f"{format_bytes(spilled)} of features fit neither in the memory budget nor in the "
+            f"{format_bytes(resources.disk)} of disk to spare; raise --memory, or set ARCHC_CACHE_DIR to a larger disk"
+        )

@@ -1,0 +1,149 @@
+"""The operations that layers are lowered to. A chain of them computes one map from the images."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from archc.language import Bank, Km, Layer, Pool, Power, Rectify, Shape, Wk
+
+
+class Prefix(NamedTuple):
+    """A bank of filters, named by all that comes before it. Networks with one prefix share its weights."""
+
+    layers: tuple[Layer, ...]
+    flip: bool
+
+    @property
+    def bank(self) -> Bank:
+        assert isinstance(self.layers[-1], Bank)
+        return self.layers[-1]
+
+    def __str__(self) -> str:
+        return "-".join(["Flip"] * self.flip + [str(layer) for layer in self.layers])
+
+
+class Algorithm(NamedTuple):
+    name: str  # "direct", "winograd" or "fourier"
+    tile: int = 0  # side of an input tile
+
+    def __str__(self) -> str:
+        return f"{self.name} {self.tile}×{self.tile}" if self.tile else self.name
+
+
+DIRECT = Algorithm("direct")
+
+
+@dataclass(frozen=True)
+class Op:
+    input: Shape
+    output: Shape
+
+
+@dataclass(frozen=True)
+class Product(Op):
+    """Multiplies every `size`×`size` window by weights that come from `banks`."""
+
+    banks: tuple[Prefix, ...]
+    size: int
+    algorithm: Algorithm = DIRECT
+    bits: int = 32
+
+    @property
+    def depth(self) -> int:
+        return self.size * self.size * self.input.channels
+
+    @property
+    def columns(self) -> int:
+        return self.output.channels
+
+    @property
+    def normalises(self) -> bool:
+        return isinstance(self.banks[0].bank, Km | Wk)
+
+
+@dataclass(frozen=True)
+class Convolve(Product):
+    """The affine maps of `banks`, one after the other. For a Km, that is its whitening.
+
+    With `pool`, the output is pooled by it; the input must then come from the matching `PoolAhead`.
+    """
+
+    pool: "PoolAhead | None" = None
+
+    def __str__(self) -> str:
+        names = "∘".join(str(prefix.bank) for prefix in self.banks)
+        return (
+            f"whiten for {names}" if isinstance(self.banks[0].bank, Km) else names + " at the stride" * bool(self.pool)
+        )
+
+
+@dataclass(frozen=True)
+class Code(Product):
+    """A Km's triangle code: of whitened patches or, with `whitens`, of the windows that they come from."""
+
+    whitens: bool = False
+
+    @property
+    def columns(self) -> int:
+        return self.output.channels + self.depth  # a distance also needs the whitened patch's length
+
+    @property
+    def normalises(self) -> bool:
+        return self.whitens
+
+    def __str__(self) -> str:
+        return str(self.banks[0].bank)
+
+
+@dataclass(frozen=True)
+class Apply(Op):
+    """A layer without weights."""
+
+    layer: Rectify | Pool | Power
+
+    def __str__(self) -> str:
+        return str(self.layer)
+
+
+@dataclass(frozen=True)
+class PoolAhead(Op):
+    """The sums that linear pooling `layer` would take after `size`×`size` filters, taken before them."""
+
+    layer: Pool
+    size: int
+
+    def __str__(self) -> str:
+        return f"{self.layer} ahead"
+
+
+@dataclass(frozen=True)
+class Take(Op):
+    """The leading channels."""
+
+    def __str__(self) -> str:
+        return f"first {self.output.channels} channels"
+
+
+@dataclass(frozen=True)
+class Mirror(Op):
+    def __str__(self) -> str:
+        return "mirror"
+
+
+@dataclass(frozen=True)
+class Rest(Op):
+    """Rounds to 16 bits, where a map may be stored. It rounds even if it is not, so that memory changes nothing."""
+
+    def __str__(self) -> str:
+        return "round to 16 bits"
+
+
+Chain = tuple[Op, ...]
+
+
+def banks_of(chain: Chain) -> tuple[Prefix, ...]:
+    return tuple(dict.fromkeys(prefix for op in chain if isinstance(op, Product) for prefix in op.banks))
+
+
+def prefixes_of(chain: Chain) -> list[Chain]:
+    """The chain of each map on the way, its own included."""
+    return [chain[:length] for length in range(1, len(chain) + 1)]

@@ -1,0 +1,35 @@
+"""All that a plan may know of the data: sizes."""
+
+from dataclasses import dataclass
+
+from archc.language import Shape
+
+_VALIDATION_SHARE = 0.1
+_FEWEST_VALIDATION_IMAGES = 500  # unless that is more than a fifth
+_MOST_VALIDATION_IMAGES = 5000
+_SMALL_DATA = 3000
+
+
+@dataclass(frozen=True)
+class Problem:
+    shape: Shape
+    classes: int
+    images: int  # labelled, validation images included
+    validation: int
+    unlabeled: int = 0
+    test: int = 0
+    resident_bytes: int = 0  # of images that are held in memory
+
+    @property
+    def training(self) -> int:
+        return self.images - self.validation
+
+    @property
+    def refits_filters(self) -> bool:
+        """With this little data, filters gain from the validation images, once those have made the choices."""
+        return self.validation > 0 and self.images <= _SMALL_DATA
+
+
+def validation_size(images: int) -> int:
+    wanted = max(round(images * _VALIDATION_SHARE), min(_FEWEST_VALIDATION_IMAGES, images // 5), 2)
+    return min(wanted, _MOST_VALIDATION_IMAGES)

@@ -1,0 +1,117 @@
+"""The order of work: which statistics each pass over the images gathers, and what is solved after it."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+
+from archc.language import Rand
+from archc.plan.graph import Graph, Head, Solve
+from archc.plan.ops import Chain, Prefix, banks_of
+from archc.plan.steps import Route, route
+
+
+@dataclass(frozen=True, eq=False)
+class Stage:
+    route: Route
+
+    def serves(self, head: Head) -> bool:
+        raise NotImplementedError
+
+
+@dataclass(frozen=True, eq=False)
+class Survey(Stage):
+    """One pass over all labelled images. Its route ends in `means`, then in each head's chains."""
+
+    means: tuple[Chain, ...]  # maps whose class means are summed
+    heads: tuple[Head, ...]  # whose features are stored
+
+    def serves(self, head: Head) -> bool:
+        on_the_way = (set(head.banks) > set(banks_of(chain)) for chain in self.means)
+        return head in self.heads or any(on_the_way)
+
+    def __str__(self) -> str:
+        return " and ".join(["class means"] * bool(self.means) + ["features"] * bool(self.heads))
+
+
+@dataclass(frozen=True, eq=False)
+class FitBanks(Stage):
+    """Gathers windows of one map, and solves."""
+
+    solve: Solve
+
+    def serves(self, head: Head) -> bool:
+        return not set(head.banks).isdisjoint(self.solve.banks)
+
+    def __str__(self) -> str:
+        return str(self.solve)
+
+
+@dataclass(frozen=True, eq=False)
+class FitHead(Stage):
+    head: Head
+
+    def serves(self, head: Head) -> bool:
+        return head == self.head
+
+    def __str__(self) -> str:
+        return "classifier"
+
+
+@dataclass(frozen=True, eq=False)
+class Test(Stage):
+    """The heads are handed out, to score the test images together."""
+
+    heads: tuple[Head, ...]
+
+    def serves(self, head: Head) -> bool:
+        return head in self.heads
+
+    def __str__(self) -> str:
+        return "test"
+
+
+def schedule(graph: Graph, fuse: bool, known: Collection[Prefix], most_features: int) -> Iterator[Stage]:
+    """Do each thing as early as its weights allow, so that it shares its pass with all else that is ready."""
+    fitted = set(known)
+
+    def ready(*chains: Chain) -> bool:
+        return all(fitted.issuperset(banks_of(chain)) for chain in chains)
+
+    for heads in _waves(graph.heads, most_features):
+        wanted = {prefix for head in heads for prefix in head.banks} - fitted
+        solves = [solve for solve in graph.solves if wanted.intersection(solve.banks)]
+        while heads:
+            ripe = [solve for solve in solves if ready(solve.chain)]
+            finished: tuple[Head, ...] = ()
+            if unsupervised := [solve for solve in ripe if not solve.supervised]:
+                ripe = unsupervised
+            else:
+                finished = tuple(head for head in heads if ready(*head.chains))
+                means = tuple(dict.fromkeys(solve.chain for solve in ripe))
+                yield Survey(route((*means, *_chains(finished)), fuse), means, finished)
+            for solve in ripe:
+                yield FitBanks(route([] if isinstance(solve.banks[0].bank, Rand) else [solve.chain], fuse), solve)
+                fitted.update(solve.banks)
+                solves.remove(solve)
+            if finished:
+                yield from (FitHead(route([], fuse), head) for head in finished)
+                yield Test(route(_chains(finished), fuse), finished)
+                heads = [head for head in heads if head not in finished]
+
+
+def _chains(heads: tuple[Head, ...]) -> list[Chain]:
+    return [chain for head in heads for chain in head.chains]
+
+
+def _waves(heads: tuple[Head, ...], most_features: int) -> Iterator[list[Head]]:
+    """Heads that are worked on together: those that start alike, as far as their features fit."""
+    families: dict[Chain, list[Head]] = {}
+    for head in heads:
+        families.setdefault(head.chains[0][:1], []).append(head)
+    for family in families.values():
+        wave: list[Head] = []
+        for head in family:
+            if wave and sum(other.features for other in wave) + head.features > most_features:
+                yield wave
+                wave = []
+            wave.append(head)
+        yield wave

@@ -1,0 +1,111 @@
+"""Banks that need no labels: random filters, and k-means on normalised, whitened patches (Coates et al., 2011)."""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy import ndarray
+
+from archc.execution.threads import blas_threads, in_order
+from archc.kernels.rows import add_to_groups
+from archc.language import Bank
+from archc.plan.sizes import ATOM_ROUNDS, K_MEANS_BLOCK, K_MEANS_ROUNDS
+from archc.weights import Filters
+
+# Added to a patch's variance, as shares of the map's: 10 and 100 for photographs on 0–255, whose spread is about 64.
+_KM_FLOOR, _WK_FLOOR = 10 / 64**2, 100 / 64**2
+_ZCA_FLOOR = 0.1
+_RANDOM_LIMIT = 0.05
+
+
+def random_filters(bank: Bank, channels: int, random: np.random.Generator) -> Filters:
+    weights = random.uniform(-_RANDOM_LIMIT, _RANDOM_LIMIT, (bank.size, bank.size, channels, bank.filters))
+    return Filters(weights.astype(np.float32), np.zeros((1, 1, bank.filters), np.float32))
+
+
+def centroid_filters(bank: Bank, patches: ndarray, random: np.random.Generator, threads: int) -> Filters:
+    floor = _normalise(patches, _KM_FLOOR)
+    zca, shift = _whitening(patches)
+    points = np.ones((len(patches), len(zca) + 1), np.float32)  # the last column counts, and carries a bias
+    np.matmul(patches, zca, out=points[:, :-1])
+    points[:, :-1] += shift
+    centroids = _seeds(points, bank.filters, random)[:, :-1]
+    for _ in range(K_MEANS_ROUNDS):
+        closeness = np.vstack([centroids.T, -np.square(centroids).sum(1) / 2])
+        sums = _cluster_sums(points, closeness, _nearest, threads)
+        centroids = np.where(sums[:, -1:] > 0, sums[:, :-1] / np.maximum(sums[:, -1:], 1), centroids)
+    return Filters(zca.reshape(bank.size, bank.size, -1, len(zca)), shift.reshape(1, 1, -1), floor, centroids)
+
+
+def atom_filters(
+    bank: Bank, patches: ndarray, mirrored_channels: ndarray | None, random: np.random.Generator, threads: int
+) -> Filters:
+    """Spherical k-means, blind to sign, scaled to outputs of unit variance.
+
+    With `mirrored_channels`, the second half of the filters are the first's mirror images.
+    """
+    floor, count = _normalise(patches, _WK_FLOOR), bank.filters
+    if mirrored_channels is not None:
+        mirror = np.arange(patches.shape[1]).reshape(bank.size, bank.size, -1)[:, ::-1, mirrored_channels].ravel()
+        patches[::2], count = patches[::2, mirror], count // 2
+    zca, shift = _whitening(patches)
+    points = patches @ zca + shift
+    atoms = _unit(_seeds(points, count, random))
+    for _ in range(ATOM_ROUNDS):
+        atoms = _unit(atoms + _cluster_sums(points, atoms.T, _best_aligned, threads))
+    atoms /= np.std(points[:10_000] @ atoms.T) or 1
+    weights, bias = zca @ atoms.T, shift @ atoms.T
+    if mirrored_channels is not None:
+        weights, bias = np.hstack([weights, weights[mirror]]), np.tile(bias, 2)
+    return Filters(weights.reshape(bank.size, bank.size, -1, bank.filters), bias.reshape(1, 1, -1), floor)
+
+
+def _normalise(patches: ndarray, share: float) -> float:
+    """In place. Returns what was added to each variance."""
+    means = patches.mean(1, keepdims=True)
+    patches -= means
+    variances = np.einsum("ij,ij->i", patches, patches)[:, None] / patches.shape[1]
+    floor = np.float32(share * (variances.mean(dtype=float) + means.var(dtype=float))) or np.float32(1)
+    patches /= np.sqrt(variances + floor)
+    return float(floor)
+
+
+def _whitening(patches: ndarray) -> tuple[ndarray, ndarray]:
+    """Z and b, such that patches·Z + b is white."""
+    mean = patches.mean(0, dtype=float)
+    values, vectors = np.linalg.eigh(patches.T @ patches / len(patches) - np.outer(mean, mean))
+    zca = vectors / np.sqrt(np.maximum(values, 0) + _ZCA_FLOOR) @ vectors.T
+    return zca.astype(np.float32), (-mean @ zca).astype(np.float32)
+
+
+def _seeds(points: ndarray, count: int, random: np.random.Generator) -> ndarray:
+    """Distinct points if there are enough: copies, such as a blank background's, would waste their centroids."""
+    drawn = points[random.permutation(len(points))[: 8 * count]]
+    firsts = np.unique(drawn.view(f"V{drawn[0].nbytes}").ravel(), return_index=True)[1]
+    return drawn[np.resize(np.sort(firsts), count)]
+
+
+def _unit(rows: ndarray) -> ndarray:
+    return rows / (np.linalg.norm(rows, axis=1, keepdims=True) + np.float32(1e-20))
+
+
+def _nearest(scores: ndarray) -> tuple[ndarray, ndarray]:
+    return scores.argmax(1), np.ones(len(scores), np.float32)
+
+
+def _best_aligned(scores: ndarray) -> tuple[ndarray, ndarray]:
+    best = np.abs(scores).argmax(1)
+    return best, scores[np.arange(len(scores)), best]
+
+
+def _cluster_sums(
+    points: ndarray, scoring: ndarray, assign: Callable[[ndarray], tuple[ndarray, ndarray]], threads: int
+) -> ndarray:
+    """Each cluster's sum of points. From points·scoring, `assign` gives each point's cluster and weight."""
+    sums = np.zeros((scoring.shape[1], points.shape[1]), np.float32)
+    blocks = np.split(points, range(K_MEANS_BLOCK, len(points), K_MEANS_BLOCK))
+    with blas_threads(1):
+        for block, (clusters, weights) in zip(
+            blocks, in_order(lambda b: assign(b @ scoring), blocks, threads), strict=True
+        ):
+            add_to_groups(block, weights, clusters, sums)
+    return sums

@@ -1,0 +1,67 @@
+"""Labelled images, made ready for a fit: classes numbered, validation images set aside."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy import ndarray
+from xxhash import xxh3_128
+
+from archc.data import Images, Split, duplicate_groups, encode_labels, holdout
+from archc.data.arrays import format_shape
+from archc.data.images import chunks, concatenate, resident_bytes
+from archc.errors import DataError
+from archc.language import Shape
+from archc.plan.problem import Problem, validation_size
+
+
+@dataclass(frozen=True, eq=False)
+class TrainingSet:
+    images: Images
+    labels: ndarray  # indices into `classes`
+    classes: ndarray
+    held_out: ndarray  # true for validation images
+    unlabeled: Images | None = None
+
+    @classmethod
+    def of(
+        cls, train: Split, seed: int, validation: Split | None = None, unlabeled: Images | None = None
+    ) -> "TrainingSet":
+        """Without `validation`, a seeded, stratified part of `train` is held out, with its duplicates and groups."""
+        for name, others in (("validation", validation and validation.images), ("unlabelled", unlabeled)):
+            if others is not None and others.shape[1:] != train.images.shape[1:]:
+                sizes = format_shape(others.shape[1:]), format_shape(train.images.shape[1:])
+                raise DataError("the {} images are {}, but the training images are {}".format(name, *sizes))
+        if validation is None:
+            labels, classes = encode_labels(train.labels, len(train.images))
+            held_out = holdout(labels, validation_size(len(labels)), seed, duplicate_groups(train.images, train.groups))
+            return cls(train.images, labels, classes, held_out, unlabeled)
+        images = concatenate([train.images, validation.images])
+        labels, classes = encode_labels(np.concatenate([train.labels, validation.labels]), len(images))
+        # A class that only the validation split has must be learnt from there.
+        held_out = (np.arange(len(images)) >= len(train)) & np.isin(labels, labels[: len(train)])
+        return cls(images, labels, classes, held_out, unlabeled)
+
+    def problem(self, test: Images | None = None) -> Problem:
+        return Problem(
+            Shape(*self.images.shape[1:]),
+            len(self.classes),
+            len(self.labels),
+            int(self.held_out.sum()),
+            0 if self.unlabeled is None else len(self.unlabeled),
+            0 if test is None else len(test),
+            sum(resident_bytes(images) for images in (self.images, self.unlabeled, test) if images is not None),
+        )
+
+    @cached_property
+    def digest(self) -> str:
+        return digest_of(self.images, self.labels, self.classes, self.held_out, self.unlabeled)
+
+
+def digest_of(*arrays: Images | None) -> str:
+    digest = xxh3_128()
+    for array in arrays:
+        digest.update(repr(None if array is None else (array.shape, array.dtype)).encode())
+        for rows in () if array is None else chunks(array):
+            digest.update(np.ascontiguousarray(array[rows]).tobytes())  # type: ignore[index]
+    return digest.hexdigest()
