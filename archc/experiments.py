@@ -71,7 +71,7 @@ class Trial:
         test = self.dataset.test
         if self.name:
             progress.note(self.name)
-        for models in fit_together(architectures, training, self.settings, progress, test and test.images):
+        for models in fit_together(architectures, training, self.settings, progress, test.images if test else None):
             start = time.perf_counter()
             predictions = predict_together(models, test.images, progress.update) if test else []
             tested = {"test": time.perf_counter() - start} if test else {}

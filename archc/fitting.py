@@ -1,5 +1,6 @@
 """From architectures and a training set to models: compile, then execute."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
@@ -87,7 +88,7 @@ def _shards(training: TrainingSet) -> tuple[Workers, Workers | None]:
 
 
 def _pixel_scale(workers: Workers, training: TrainingSet, seed: int, threads: int) -> PixelScale:
-    images = max(_PIXELS_FOR_SCALE // np.prod(training.images.shape[1:]), _FEWEST_IMAGES_FOR_SCALE)
+    images = max(_PIXELS_FOR_SCALE // math.prod(training.images.shape[1:]), _FEWEST_IMAGES_FOR_SCALE)
     totals = workers.sum(Brightness(seed, images / len(training.labels)), threads, lambda _: None)
     count, total, squares = totals["moments"]
     peak = float(collected(totals, "peak").max())

@@ -73,7 +73,7 @@ def _control_groups(controller: str) -> Iterator[Path]:
 def _anonymous_bytes(group: Path) -> int:
     """What the group uses that the system cannot drop, as it can cached files."""
     counts = dict(line.split() for line in _text(group / "memory.stat").splitlines())
-    return int(counts.get("anon") or counts.get("total_rss", 0))
+    return int(counts.get("anon") or counts.get("total_rss") or 0)
 
 
 def _numbers(path: Path) -> list[int]:

@@ -20,7 +20,7 @@ from archc.plan.graph import Head, Output, distinct_layers, lower_head, lower_ne
 from archc.settings import Settings
 from archc.weights import Banks, Choice, PixelScale
 
-_CLOSE_CALL = 0.15  # between the two best scores: many times what 16-bit products can move them
+_CLOSE_CALL = 0.15  # between the two best scores: about seven times what 16-bit products typically move them
 _OTHER_SCALE = 50  # brighter or darker than the training images by this factor is another scale, not another image
 
 

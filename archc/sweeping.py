@@ -58,7 +58,7 @@ def candidates_of(patterns: str | Iterable[str | Candidate]) -> list[Candidate]:
 def _rows(trial: Trial, architectures: Sequence[Architecture], progress: Progress) -> Iterator[Result]:
     """Each is checkpointed as it is finished."""
     training, settings, test = trial.training_set(), trial.settings, trial.dataset.test
-    problem = training.problem(test and test.images)
+    problem = training.problem(test.images if test else None)
     resources = settings.resources(problem.resident_bytes)
     context = settings.cache and (
         training.digest,

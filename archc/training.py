@@ -28,7 +28,7 @@ class TrainingSet:
         cls, train: Split, seed: int, validation: Split | None = None, unlabeled: Images | None = None
     ) -> "TrainingSet":
         """Without `validation`, a seeded, stratified part of `train` is held out, with its duplicates and groups."""
-        for name, others in (("validation", validation and validation.images), ("unlabelled", unlabeled)):
+        for name, others in (("validation", validation.images if validation else None), ("unlabelled", unlabeled)):
             if others is not None and others.shape[1:] != train.images.shape[1:]:
                 sizes = format_shape(others.shape[1:]), format_shape(train.images.shape[1:])
                 raise DataError("the {} images are {}, but the training images are {}".format(name, *sizes))

@@ -28,13 +28,25 @@ class PixelScale(NamedTuple):
     dtype: str
 
 
+class Verdict(NamedTuple):
+    """Of scores, on validation images."""
+
+    loss: float  # cross-entropy after sharpening: it ranks as accuracy does, with much less noise
+    sharpness: float  # the factor on the scores that calibrates them
+    accuracy: float
+
+
 class Choice(NamedTuple):
-    """What validation images decided, and how well the classifier did on them."""
+    """What validation images decided, and how well the classifier did on them, if there were any."""
 
     penalty: float
     sharpness: float
-    validation_accuracy: float | None
-    width: float | None = None  # of a kernel
+    width: float = 0  # of a kernel
+    validation_accuracy: float | None = None
+    validation_loss: float | None = None
+
+    def judged(self, verdict: Verdict) -> "Choice":
+        return Choice(self.penalty, verdict.sharpness, self.width, verdict.accuracy, verdict.loss)
 
 
 def filters_to_arrays(filters: Sequence[Filters]) -> dict[str, ndarray]:

@@ -53,7 +53,7 @@ def plan_details(explanation: Explanation) -> str:
         stages.append(
             (name, format_count(cost.flops, "FLOP"), format_seconds(cost.work / rate / threads), format_bytes(peak))
         )
-        stored = (_storage(p, plan.problem.images) for p in plan.placements if p.stages.start == index)
+        stored = (_storage(p) for p in plan.placements if p.stages.start == index)
         stages += [(f"     {line}", "", "", "") for line in (*_steps(stage), *stored)]
     passes = [
         (p.name, format_count(p.flops_saved, "FLOP"), format_seconds(p.seconds_saved)) for p in explanation.passes
@@ -90,8 +90,15 @@ def _steps(stage: Stage) -> Iterator[str]:
         yield f"{'scatter' if solve.supervised else 'k-means'} in {solve.dimension:,} dimensions, from {windows}"
 
 
-def _storage(placement: Placement, images: int) -> str:
-    what = "features" if isinstance(placement.subject, Head) else f"{placement.subject[-1].output} maps"
-    kept, rest = (format_bytes(share * images * placement.row_bytes) for share in (placement.kept, 1 - placement.kept))
+def _storage(placement: Placement) -> str:
+    subject = placement.subject
+    what = (
+        f"{subject[-1].output} maps"
+        if isinstance(subject, tuple)
+        else "features"
+        if isinstance(subject, Head)
+        else "kernel matrix"
+    )
+    kept, rest = (format_bytes(share * placement.bytes) for share in (placement.kept, 1 - placement.kept))
     others = f", spill {rest}" if placement.spills else f", compute {rest} again" if placement.kept < 1 else ""
     return f"{what}: keep {kept}{others}"

@@ -16,12 +16,15 @@ from archc.execution.map_tasks import Surveying
 from archc.execution.program import Program
 from archc.execution.shard import Task, Totals, Workers, add_totals
 from archc.execution.threads import blas_threads
+from archc.language import Kernel
 from archc.plan.compiler import Plan
 from archc.plan.graph import Head
 from archc.plan.ops import Chain, Prefix
+from archc.plan.placement import KernelMatrix
 from archc.plan.stages import FitBanks, FitHead, Stage, Survey, Test
 from archc.progress import Progress
 from archc.solvers.features import Features
+from archc.solvers.kernel import KernelFit
 from archc.solvers.linear import LinearFit
 from archc.weights import Choice, Filters
 
@@ -123,8 +126,11 @@ class Executor:
         def total(task: Task) -> Totals:
             return self.labelled.sum(task, threads, _ignore)
 
-        features = Features(head, self.plan.problem, self.seed, threads, total, self.progress.update)
-        fit = LinearFit(features)
+        storage = next(
+            ((p.kept, p.spills) for p in self.plan.placements if p.subject == KernelMatrix(head)), (0, False)
+        )
+        features = Features(head, self.plan.problem, self.seed, threads, total, self.progress.update, storage)
+        fit = KernelFit(features) if isinstance(head.architecture.classifier, Kernel) else LinearFit(features)
         choice = fit.choose() if self.choices is None else self.choices[head]
         if self.choices is None and self.plan.runs_twice and head.filters_see_labels:
             self.deferred[head] = choice

@@ -1,10 +1,12 @@
 """The statistics that are gathered from stored features."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 from numpy import ndarray
 
+from archc.classifiers import Embedding
 from archc.execution import sampling
 from archc.execution.shard import Shard, Totals
 from archc.plan.graph import Head
@@ -83,6 +85,26 @@ class Gradient(FeatureTask):
         first = shard.first + rows[0]
         held_out = {("scores", first): scores[~counted], ("labels", first): labels[~counted]}
         return {"loss": np.array(loss), "weights": gradient, "bias": error_sum, **held_out}
+
+
+@dataclass(frozen=True, eq=False)
+class Embed(FeatureTask):
+    """Collects the points and labels of the rows that `wanted` picks, and whether each is held out."""
+
+    embedding: Embedding
+    wanted: Callable[[Shard], ndarray]
+
+    def rows(self, shard: Shard) -> ndarray:
+        return np.flatnonzero(self.wanted(shard))
+
+    def __call__(self, shard: Shard, rows: ndarray) -> Totals:
+        points = self._points(shard, rows)
+        arrays = {"points": points, "labels": shard.labels[rows], "held_out": shard.held_out[rows]}
+        return {(name, shard.first + rows[0]): array for name, array in arrays.items()}
+
+    def _points(self, shard: Shard, rows: ndarray) -> ndarray:
+        features = shard.stores[self.head].read(rows)
+        return np.vstack([self.embedding(features[part], 16) for part in self._parts(rows)]).astype(np.float16)
 
 
 def _cross_entropy(scores: ndarray, labels: ndarray) -> tuple[ndarray, ndarray]:

@@ -12,7 +12,8 @@ from archc.execution.threads import in_order
 from archc.language import Shape
 from archc.plan.compiler import applying_graph
 from archc.plan.graph import Head
-from archc.plan.steps import BLOCK, route
+from archc.plan.sizes import SCORING_BLOCK
+from archc.plan.steps import route
 from archc.weights import Banks
 
 
@@ -27,7 +28,7 @@ class Extractor:
         self._layouts = [FeatureLayout(head, shape) for head in graph.heads]
 
     def each_block(
-        self, images: Images, finish: Sequence[Callable[[ndarray], ndarray]], threads: int, block: int = BLOCK
+        self, images: Images, finish: Sequence[Callable[[ndarray], ndarray]], threads: int
     ) -> Iterator[list[ndarray]]:
         """For each block of images in order, what each head's `finish` makes of its features."""
 
@@ -38,6 +39,6 @@ class Extractor:
                 tiles.append([layout.assemble(outputs) for layout in self._layouts])
             return [last(np.concatenate(parts)) for last, parts in zip(finish, zip(*tiles, strict=True), strict=True)]
 
-        block = min(block, max(4, -(-len(images) // threads)))
+        block = min(SCORING_BLOCK, max(4, -(-len(images) // threads)))
         blocks = np.split(np.arange(len(images)), range(block, len(images), block))
         return in_order(compute, blocks, min(threads, len(blocks)))

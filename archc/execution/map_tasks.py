@@ -11,6 +11,7 @@ from archc.execution import sampling
 from archc.execution.features import FeatureLayout
 from archc.execution.program import Program
 from archc.execution.shard import Shard, Totals
+from archc.kernels.product import PRODUCT_TYPES
 from archc.kernels.rows import add_to_groups
 from archc.kernels.scatter import add_scatter, empty_scatter
 from archc.locations import cache_root
@@ -120,7 +121,7 @@ class Scatter(Windows):
         return -(-max(4 * SCATTER_ROWS, 2 * self.solve.dimension) // self.each)  # so that adding a block's sum is cheap
 
     def __call__(self, shard: Shard, rows: ndarray) -> Totals:
-        total, dtype = empty_scatter(self.solve.dimension), np.int16 if self.solve.bits == 16 else np.float32
+        total, dtype = empty_scatter(self.solve.dimension), PRODUCT_TYPES[self.solve.bits]
         chunk, used = np.empty((SCATTER_ROWS, self.solve.dimension), np.float32), 0
         for windows in self._windows(shard, rows):
             # Chunks are cut at the same windows whatever the tiles are, or rounding would depend on them.

@@ -9,7 +9,7 @@ from archc.execution.folding import folded_filters
 from archc.kernels import pooling, transforms
 from archc.kernels.direct import Direct, DirectScratch, filter_directly
 from archc.kernels.pooling import Axis, Tail, pool_maps
-from archc.kernels.product import aligned, as_right, empty_left, round_up
+from archc.kernels.product import PRODUCT_TYPES, aligned, as_right, empty_left, round_up
 from archc.kernels.simd import PANEL
 from archc.kernels.transformed import Transformed, TransformedScratch, filter_transformed, transform_filters
 from archc.language import Pool, Power, Rectify, Shape
@@ -21,7 +21,6 @@ from archc.weights import Banks
 Operator = Callable[[ndarray, ndarray], None]  # fills its second array of maps from its first; for one thread
 
 _POOL_KINDS = {"MP": pooling.MAXIMUM, "L2P": pooling.ROOT_MEAN_SQUARE}
-_DTYPES = {16: np.int16, 32: float32}
 _TRANSFORMS = {"winograd": transforms.winograd, "fourier": transforms.fourier}
 
 
@@ -43,7 +42,7 @@ def bind(ops: Chain, banks: Banks) -> Callable[[], Operator]:
 
 
 def _bind_direct(op: Product, after: Chain, banks: Banks) -> Callable[[], Operator]:
-    filters, dtype = folded_filters(op, banks), _DTYPES[op.bits]
+    filters, dtype = folded_filters(op, banks), PRODUCT_TYPES[op.bits]
     if isinstance(op, Convolve) and op.pool:
         tops, lefts = (weights_ahead(op.pool.layer, op.size, side)[1] for side in op.pool.input[:2])
     else:
@@ -62,7 +61,7 @@ def _bind_direct(op: Product, after: Chain, banks: Banks) -> Callable[[], Operat
 
 
 def _bind_transformed(op: Product, after: Chain, banks: Banks) -> Callable[[], Operator]:
-    filters, dtype, tiles = folded_filters(op, banks), _DTYPES[op.bits], tiling(op)
+    filters, dtype, tiles = folded_filters(op, banks), PRODUCT_TYPES[op.bits], tiling(op)
     bilinear = _TRANSFORMS[op.algorithm.name](op.algorithm.tile, op.size)
     weights = transform_filters(filters.weights, bilinear.filter, dtype)
     bank = Transformed(bilinear.tile, bilinear.inverse, weights, _by_position(filters.bias))
@@ -82,7 +81,9 @@ def _bind_transformed(op: Product, after: Chain, banks: Banks) -> Callable[[], O
 
 
 def _by_position(bias: ndarray) -> ndarray:
-    return np.array(bias, float32, order="C").reshape(-1, bias.shape[-1])
+    padded = aligned((bias[..., 0].size, round_up(bias.shape[-1], PANEL)))
+    padded[:, : bias.shape[-1]] = bias.reshape(len(padded), -1)
+    return padded
 
 
 def _tail(ops: Chain, shape: Shape) -> Tail:

@@ -11,7 +11,7 @@ from archc.execution.program import Program
 from archc.execution.stores import Store
 from archc.execution.threads import blas_threads, in_order
 from archc.plan.graph import Head
-from archc.plan.placement import Placement
+from archc.plan.placement import KernelMatrix, Placement
 
 Totals = dict[Any, ndarray]  # arrays with one key are added; to collect arrays instead, give each a key of its own
 
@@ -60,7 +60,8 @@ class Shard:
         return totals
 
     def arrange(self, placements: Sequence[Placement]) -> None:
-        self.stores = {p.subject: self.stores.get(p.subject) or self._new_store(p) for p in placements}
+        own = (p for p in placements if not isinstance(p.subject, KernelMatrix))  # which its solver holds
+        self.stores = {p.subject: self.stores.get(p.subject) or self._new_store(p) for p in own}
 
     def maps(self, program: Program, rows: ndarray) -> Iterator[tuple[slice, list[ndarray]]]:
         return program.run(self.images, rows, self.stores)

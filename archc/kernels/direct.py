@@ -17,7 +17,7 @@ class Direct(NamedTuple):
     lefts: ndarray
     floor: float32  # if positive, each window loses its mean and is divided by √(variance + floor)
     weights: Right  # a window's values in the order x, y, channel
-    bias: ndarray  # (positions, or 1 for all) × columns
+    bias: ndarray  # (positions, or 1 for all) × columns, padded like the weights
     codes: int  # if positive, the first `codes` columns hold |c|² − 2z·c for a centroid c, and the others z
 
 
@@ -42,10 +42,11 @@ def filter_directly(maps: ndarray, bank: Direct, scratch: DirectScratch, tail: T
             image, y = divmod(first + line, height)
             row = products[line * width : (line + 1) * width]
             for x in range(width):
-                values = row[x, : bank.bias.shape[1]]
-                add_row(bank.bias[min(y * width + x, len(bank.bias) - 1)], float32(1), values)
+                bias = bank.bias[min(y * width + x, len(bank.bias) - 1)]
                 if bank.codes:
-                    triangle_code(values[: bank.codes], values[bank.codes :])
+                    _triangle_code(row[x], bias, bank.codes)
+                else:
+                    add_row(bias, float32(1), row[x])
             pool_row(row, y, tail, out[image])
 
 
@@ -83,14 +84,15 @@ def _total(values: ndarray) -> float32:
 
 
 @kernel
-def triangle_code(values: ndarray, point: ndarray) -> None:
-    """Turn |c|² − 2z·c into max(0, mean distance − distance), in place, given the point z."""
+def _triangle_code(values: ndarray, bias: ndarray, codes: int) -> None:
+    """With the bias, `values` are |c|² − 2z·c and then z. Make the former max(0, mean distance − distance)."""
+    point, point_bias = values[codes:], bias[codes:]
     square, total = float32(0), float32(0)
     for k in range(len(point)):
-        square += point[k] * point[k]
-    for k in range(len(values)):
-        values[k] = np.sqrt(max(values[k] + square, float32(0)))
+        square += (point[k] + point_bias[k]) * (point[k] + point_bias[k])
+    for k in range(codes):
+        values[k] = np.sqrt(max(values[k] + bias[k] + square, float32(0)))
         total += values[k]
-    mean = total / float32(len(values))
-    for k in range(len(values)):
+    mean = total / float32(codes)
+    for k in range(codes):
         values[k] = max(mean - values[k], float32(0))

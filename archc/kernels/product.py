@@ -13,6 +13,7 @@ from numpy.typing import DTypeLike
 from archc.kernels.jit import kernel
 from archc.kernels.simd import PANEL, ROWS, multiply_block
 
+PRODUCT_TYPES: dict[int, DTypeLike] = {16: np.int16, 32: float32}  # by bits
 LENGTH = float32(32000)
 _TINY = float32(1e-30)
 
@@ -56,14 +57,25 @@ def empty_right(depth: int, columns: int, dtype: DTypeLike, matrices: int = 1) -
 
 
 def as_left(matrix: ndarray, dtype: DTypeLike) -> Left:
-    left = empty_left(*matrix.shape, dtype)
+    left = empty_left(len(matrix), matrix.shape[1], dtype)
     pack_rows(np.ascontiguousarray(matrix, float32), left)
     return left
 
 
 def as_right(matrix: ndarray, dtype: DTypeLike) -> Right:
-    right = empty_right(*matrix.shape, dtype)
+    right = empty_right(len(matrix), matrix.shape[1], dtype)
     pack_columns(np.ascontiguousarray(matrix, float32), right, 0)
+    return right
+
+
+def transposed(left: Left) -> Right:
+    """The rows of `left` as the columns of a right operand."""
+    rows, words = len(left.values), left.values.shape[1] * left.values.itemsize // 4
+    right = empty_right(left.values.shape[1], rows, left.values.dtype)
+    padded = np.pad(left.values.view(np.int32), ((0, -rows % PANEL), (0, 0)))
+    right.panels.view(np.int32)[:] = padded.reshape(len(right.panels), PANEL, words).transpose(0, 2, 1)
+    right.scales.reshape(-1)[:rows] = left.scales
+    right.words[:] = words
     return right
 
 

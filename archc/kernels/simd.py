@@ -12,6 +12,8 @@ from numba.core import cgutils
 from numba.core.registry import cpu_target
 from numba.extending import intrinsic
 
+_intrinsic: Any = intrinsic  # its annotations overlook the first parameter, which callers do not pass
+
 _FEATURES = cpu_target.target_context.codegen().magic_tuple()[2].split(",")
 _WIDE = "+avx512bw" in _FEATURES
 
@@ -58,7 +60,7 @@ def _forbid_unrolling(branch: ir.Instruction) -> None:
     branch.set_metadata("llvm.loop", loop)
 
 
-@intrinsic
+@_intrinsic
 def multiply_block(
     _: Any, left: Any, left_scales: Any, panel: Any, scales: Any, words: Any, out: Any, stride: Any, add: Any
 ) -> Any:

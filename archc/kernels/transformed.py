@@ -18,7 +18,7 @@ class Transformed(NamedTuple):
     tile: Transform
     inverse: Transform
     weights: Right  # channels × filters for each point
-    bias: ndarray  # (positions, or 1 for all) × filters
+    bias: ndarray  # (positions, or 1 for all) × filters (padded)
 
 
 class TransformedScratch(NamedTuple):

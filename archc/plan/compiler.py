@@ -90,13 +90,13 @@ def make_plan(graph: Graph, problem: Problem, resources: Resources, fuse: bool, 
     threads = [_threads(*each, resources) for each in zip(stages, needs, fixed, strict=True)]
     room = [resources.memory - f - need.bytes_with(t) for f, need, t in zip(fixed, needs, threads, strict=True)]
     placements = place(stages, problem.images, room, resources.disk)
-    _check_disk(placements, problem, resources)
+    _check_disk(placements, resources)
 
     def allot(index: int, stage: Stage) -> Allotment:
         cost = estimate(stage, problem, {} if isinstance(stage, Test) else stored_before(placements, index)).cost
         for placement in (p for p in placements if p.stages.start == index):
             each_byte = placement.kept * FRESH_BYTE + (placement.stored - placement.kept) * DISK_BYTE
-            cost += Cost(0, problem.images * placement.row_bytes * each_byte)
+            cost += Cost(0, placement.bytes * each_byte)
         return Allotment(stage, threads[index], cost, resources.memory - room[index])
 
     return Plan(graph, problem, tuple(allot(index, stage) for index, stage in enumerate(stages)), placements)
@@ -120,8 +120,8 @@ def _threads(stage: Stage, need: Estimate, fixed: int, resources: Resources) -> 
     return min(threads, resources.threads)
 
 
-def _check_disk(placements: Sequence[Placement], problem: Problem, resources: Resources) -> None:
-    spilled = sum((1 - p.kept) * problem.images * p.row_bytes for p in placements if isinstance(p.subject, Head))
+def _check_disk(placements: Sequence[Placement], resources: Resources) -> None:
+    spilled = sum((1 - p.kept) * p.bytes for p in placements if isinstance(p.subject, Head))
     if spilled > resources.disk:
         raise BudgetError(
             f"{format_bytes(spilled)} of features fit neither in the memory budget nor in the "

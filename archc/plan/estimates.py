@@ -9,11 +9,10 @@ from archc.plan.costs import MEMORY_BYTE, PASS, Cost, op_cost, products
 from archc.plan.graph import Head, Solve
 from archc.plan.ops import Chain
 from archc.plan.problem import Problem
-from archc.plan.stages import FitBanks, FitHead, Stage, Survey
+from archc.plan.stages import FitBanks, FitHead, Stage, Survey, Test
 from archc.plan.steps import BLOCK, Route, Step
 
 _CALL = 6e6  # work of the Python around one kernel call
-_KERNEL_ITERATIONS = 12
 
 
 @dataclass(frozen=True)
@@ -62,7 +61,14 @@ def estimate(stage: Stage, problem: Problem, stored: Mapping[Chain, float]) -> E
         classes_in_block = 2 + BLOCK * problem.classes // problem.images
         partial_sums = 2 * 4 * classes_in_block * summed + 8 * stage.route.tile * features
         return Estimate(each_image * problem.images, 12 * problem.classes * summed, scratch + partial_sums)
-    return Estimate(each_image * problem.test * 1.1, 0, 2 * scratch)  # close calls are scored again in float32
+    assert isinstance(stage, Test)
+    kernels = [head for head in stage.heads if isinstance(head.architecture.classifier, Kernel)]
+    each_image += sum((_similarity(head, problem) for head in kernels), Cost()) * min(
+        problem.images, sizes.MOST_CENTRES
+    )
+    weights = 8 * sum(classifier_parameters(head, problem) for head in stage.heads)
+    features = 12 * sizes.SCORING_BLOCK * sum(head.features for head in stage.heads)
+    return Estimate(each_image * problem.test * 1.1, weights, 2 * scratch + features)  # close calls are scored twice
 
 
 def eigenproblem_size(solve: Solve, problem: Problem) -> int:
@@ -78,7 +84,10 @@ def eigenproblem_size(solve: Solve, problem: Problem) -> int:
 
 
 def classifier_parameters(head: Head, problem: Problem) -> int:
-    return (head.features + 1) * problem.classes
+    if not isinstance(head.architecture.classifier, Kernel):
+        return (head.features + 1) * problem.classes
+    size = _embedded_size(head, problem)
+    return sum(head.widths) * size + min(problem.images, sizes.MOST_CENTRES) * (size + problem.classes)
 
 
 def _eigenvectors(side: int, bits: int) -> Cost:
@@ -130,5 +139,27 @@ def _linear(head: Head, problem: Problem) -> Estimate:
     return Estimate(cost, max(sample, history), 4 * sizes.FEATURE_BLOCK * head.features + 12 * weights)
 
 
+def _embedded_size(head: Head, problem: Problem) -> int:
+    assert isinstance(head.architecture.classifier, Kernel)
+    axes, most = head.architecture.classifier.axes, min(sum(head.widths), problem.images)
+    return min(axes, most) + min(-(-axes // 2), most) * head.has_odd_part
+
+
+def _similarity(head: Head, problem: Problem) -> Cost:
+    """Of one pair of images."""
+    return products(_embedded_size(head, problem), 16) + Cost(20, 60 * (1 + head.has_odd_part))
+
+
 def _kernel(head: Head, problem: Problem) -> Estimate:
-    raise NotImplementedError
+    size, centres, even = _embedded_size(head, problem), min(problem.images, sizes.MOST_CENTRES), sum(head.widths)
+    rows, block = sizes.embedding_rows(problem.images, head.features), min(centres, sizes.KERNEL_BLOCK)
+    trial = min(centres, sizes.KERNEL_TRIAL)
+    embedding = _axes(rows, even, size) + (products(even * size, 16) + Cost(0, 200 * head.features)) * problem.images
+    choosing = products(2 * trial**2 * size + trial**3) + Cost(0, 2000 * trial**2)
+    each_product = Cost(4 * problem.classes, 100 + 4 * problem.classes) * sizes.KERNEL_ITERATIONS
+    pairs = centres * (centres + block) / 2 + (problem.images > centres) * centres * (problem.images / 2)
+    solving = (_similarity(head, problem) + each_product) * pairs + products(1.5 * centres * block**2)
+    vectors = 4 * centres * (size + block + 12 * problem.classes) + 32 * block**2
+    memory = max(8 * rows * head.features, vectors + 12 * even * size, 2 * centres * size + 50 * trial**2)
+    per_thread = 4 * sizes.FEATURE_BLOCK * head.features + 8 * block * (block + size) + 4 * centres * problem.classes
+    return Estimate(embedding + choosing + solving, memory, per_thread)

@@ -27,7 +27,7 @@ from archc.plan.problem import Problem
 
 Pass = Callable[[Graph], Graph]
 
-_WINDOWS_PER_DIMENSION = 40
+_WINDOWS_PER_DIMENSION = 24
 _FEWEST_WINDOWS = 50_000
 _IMAGES_FOR_WINDOWS = 8000
 _MOST_TRANSFORMED_BYTES = 256 << 20

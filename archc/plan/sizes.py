@@ -5,11 +5,27 @@ ATOM_ROUNDS = 5
 K_MEANS_BLOCK = 2048  # points assigned at a time
 SCATTER_ROWS = 1024  # windows multiplied at a time
 FEATURE_BLOCK = 1024  # rows of features that a thread takes at a time
+SCORING_BLOCK = 192  # new images that a thread scores at a time
 PRECONDITIONER_RANK = 512
 LBFGS_HISTORY = 12
 LOSS_EVALUATIONS = 60  # of a linear classifier, as a rule, over all penalties
+KERNEL_BLOCK = 1536  # side of a block of the kernel matrix; the first block's centres also make the preconditioner
+KERNEL_TRIAL = 2000  # training and validation images on which the kernel's width and penalty are tried
+KERNEL_ITERATIONS = 14  # of conjugate gradients, as a rule
+MOST_CENTRES = 60_000
 
 
 def sample_rows(images: int, features: int) -> int:
     """How many rows of features their principal axes are found from."""
     return min(images, 4096, max(1024, (1 << 25) // features))
+
+
+def embedding_rows(images: int, features: int) -> int:
+    """The same for a kernel classifier, whose accuracy depends on the axes, and not only its speed."""
+    return min(images, 8192, max(2048, (1 << 26) // features))
+
+
+def kernel_blocks(images: int) -> int:
+    """In the lower triangle of the kernel matrix."""
+    side = -(-min(images, MOST_CENTRES) // KERNEL_BLOCK)
+    return side * (side + 1) // 2

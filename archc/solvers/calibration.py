@@ -1,19 +1,11 @@
 """From scores to probabilities, and how good they are."""
 
-from typing import NamedTuple
 
 import numpy as np
 from numpy import ndarray
 
 from archc.classifiers import softmax
-
-
-class Verdict(NamedTuple):
-    """On validation images."""
-
-    loss: float  # cross-entropy after sharpening: it ranks as accuracy does, with much less noise
-    sharpness: float  # the factor on the scores that calibrates them
-    accuracy: float
+from archc.weights import Verdict
 
 
 def judge(scores: ndarray, labels: ndarray) -> Verdict:

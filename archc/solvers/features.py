@@ -22,6 +22,7 @@ class Features:
     threads: int
     sum: Callable[[Task], Totals]
     report: Callable[[float], None]  # hears the share of the classifier's work that is done
+    kernel_storage: tuple[float, bool]  # the share of a kernel matrix to keep, and whether to spill the rest
 
     def standardisation(self) -> tuple[ndarray, ndarray]:
         """The mean and factor that standardise each feature. Those that a mirror negates have mean zero."""

@@ -59,7 +59,8 @@ class RidgePath:
             self.here = there
 
     def _newton_step(self, gradient: ndarray, penalty: ndarray, precondition: Callable[[ndarray], ndarray]) -> ndarray:
-        remainder, used, scale = gradient.copy(), [], 1.0
+        remainder, scale = gradient.copy(), 1.0
+        used: list[tuple[ndarray, ndarray, float, float]] = []
         for step, change in reversed(self._pairs):
             change = change + penalty * step
             if (curvature := _dot(step, change)) > 0:

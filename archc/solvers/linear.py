@@ -12,11 +12,11 @@ from archc.execution.threads import blas_threads
 from archc.language import Logit
 from archc.plan.sizes import LOSS_EVALUATIONS, PRECONDITIONER_RANK, sample_rows
 from archc.solvers.axes import principal_axes
-from archc.solvers.calibration import Verdict, judge
+from archc.solvers.calibration import judge
 from archc.solvers.features import Features
 from archc.solvers.lbfgs import Evaluation, RidgePath
 from archc.solvers.search import least_on_log_scale
-from archc.weights import Choice
+from archc.weights import Choice, Verdict
 
 _PENALTY_RATIO = 4.0
 _MOST_PENALTY_STEPS = 7
@@ -41,7 +41,7 @@ class LinearFit:
     def choose(self) -> Choice:
         usual = len(self._mean) * (1.0 if self._logistic else 4.0)
         if not self._features.problem.validation:
-            return Choice(usual / 16, 1.0 if self._logistic else 6.0, None)
+            return Choice(usual / 16, 1.0 if self._logistic else 6.0)
         trials: dict[float, tuple[Verdict, ndarray]] = {}
 
         def loss(penalty: float) -> float:
@@ -54,7 +54,7 @@ class LinearFit:
         if nearest != next(reversed(trials)):
             self._path.move(trials[nearest][1])
         loss(penalty)
-        return Choice(penalty, trials[penalty][0].sharpness, trials[penalty][0].accuracy)
+        return Choice(penalty, 1).judged(trials[penalty][0])
 
     def finish(self, choice: Choice) -> LinearClassifier:
         """Fit on all images, those held out included."""

@@ -1,0 +1,72 @@
+"""The Gaussian kernel between unit vectors, averaged over flips: exp(γ(s·s′ − 1))·cosh(γ a·a′).
+
+s is the part of a vector that a flip keeps, and a the part that it negates, which may be empty.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from numpy import float32, ndarray
+from numpy.typing import DTypeLike
+
+from archc.kernels.jit import kernel
+from archc.kernels.product import Left, Right, aligned, as_left, multiply, transposed
+
+BAND = 96  # rows computed at a time: their vectors stay in the second-level cache
+_LOG2_E = 1.4426950408889634
+
+
+class Centres(NamedTuple):
+    """Vectors packed as the kernel's columns."""
+
+    even: Right
+    odd: Right
+    columns: int
+
+    @classmethod
+    def of(cls, points: ndarray, even: int, dtype: DTypeLike) -> "Centres":
+        even_part, odd_part = split_rows(points, even, dtype)
+        return cls(transposed(even_part), transposed(odd_part), len(points))
+
+
+def split_rows(points: ndarray, even: int, dtype: DTypeLike) -> tuple[Left, Left]:
+    """Vectors packed as the kernel's rows: their first `even` coordinates, and the others."""
+    return as_left(points[:, :even], dtype), as_left(points[:, even:], dtype)
+
+
+def similarities(
+    rows: tuple[Left, Left], count: int, centres: Centres, width: float
+) -> Iterator[tuple[slice, ndarray]]:
+    """Bands of the kernel matrix, with the rows that they stand for. Each is overwritten by the next."""
+    even, odd = aligned((2, min(BAND, len(rows[0].values)), centres.even.scales.size))
+    for top in range(0, count, BAND):
+        height = min(BAND, count - top)
+        _fill_band(rows[0], rows[1], top, height, centres, float32(width * _LOG2_E), even, odd)
+        yield slice(top, top + height), even[:height, : centres.columns]
+
+
+@kernel
+def _fill_band(
+    left_even: Left, left_odd: Left, top: int, height: int, centres: Centres, rate: float32, even: ndarray, odd: ndarray
+) -> None:
+    panels, stride, values, others = len(centres.even.panels), even.shape[1], even.reshape(-1), odd.reshape(-1)
+    multiply(left_even, top, height, centres.even, 0, panels, values, stride)
+    if left_odd.values.shape[1] == 0:
+        for k in range(height * stride):
+            values[k] = _power_of_two(rate * values[k] - rate)
+        return
+    multiply(left_odd, top, height, centres.odd, 0, panels, others, stride)
+    for k in range(height * stride):
+        middle, reach = rate * values[k] - rate - float32(1), rate * others[k]
+        values[k] = _power_of_two(middle + reach) + _power_of_two(middle - reach)
+
+
+@kernel
+def _power_of_two(x: float32) -> float32:
+    """To 2e-7, in a form that vectorises: a polynomial for the fraction, and the rest in the exponent's bits."""
+    whole = np.rint(max(x, float32(-60)))
+    f = max(x, float32(-60)) - whole
+    high = float32(0.0555074291) + f * (float32(0.00967550765) + f * float32(0.00132670189))
+    fraction = float32(1.00000007) + f * (float32(0.693146949) + f * (float32(0.240221209) + f * high))
+    return fraction * np.int32((np.int32(whole) + 127) << 23).view(float32)
