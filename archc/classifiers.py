@@ -67,8 +67,10 @@ class KernelClassifier:
     bias: ndarray
 
     def scores(self, features: ndarray, bits: int) -> ndarray:
-        points, dtype = self.embedding(features, bits), PRODUCT_TYPES[bits]
-        rows = split_rows(points, self.embedding.even.shape[1], dtype)
+        return self.scores_of_points(self.embedding(features, bits), bits)
+
+    def scores_of_points(self, points: ndarray, bits: int) -> ndarray:
+        rows = split_rows(points, self.embedding.even.shape[1], PRODUCT_TYPES[bits])
         scores = np.tile(self.bias.astype(np.float64), (len(points), 1))
         for centres, weights in self._blocks(bits):
             for band, values in similarities(rows, len(points), centres, self.width):

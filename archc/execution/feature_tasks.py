@@ -1,6 +1,5 @@
 """The statistics that are gathered from stored features."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -88,23 +87,15 @@ class Gradient(FeatureTask):
 
 
 @dataclass(frozen=True, eq=False)
-class Embed(FeatureTask):
-    """Collects the points and labels of the rows that `wanted` picks, and whether each is held out."""
+class Embed(Sample):
+    """Collects their points and labels instead, and whether each is held out."""
 
     embedding: Embedding
-    wanted: Callable[[Shard], ndarray]
-
-    def rows(self, shard: Shard) -> ndarray:
-        return np.flatnonzero(self.wanted(shard))
 
     def __call__(self, shard: Shard, rows: ndarray) -> Totals:
-        points = self._points(shard, rows)
+        points = self.embedding(shard.stores[self.head].read(rows), 16).astype(np.float16)
         arrays = {"points": points, "labels": shard.labels[rows], "held_out": shard.held_out[rows]}
         return {(name, shard.first + rows[0]): array for name, array in arrays.items()}
-
-    def _points(self, shard: Shard, rows: ndarray) -> ndarray:
-        features = shard.stores[self.head].read(rows)
-        return np.vstack([self.embedding(features[part], 16) for part in self._parts(rows)]).astype(np.float16)
 
 
 def _cross_entropy(scores: ndarray, labels: ndarray) -> tuple[ndarray, ndarray]:

@@ -153,13 +153,14 @@ def _similarity(head: Head, problem: Problem) -> Cost:
 def _kernel(head: Head, problem: Problem) -> Estimate:
     size, centres, even = _embedded_size(head, problem), min(problem.images, sizes.MOST_CENTRES), sum(head.widths)
     rows, block = sizes.embedding_rows(problem.images, head.features), min(centres, sizes.KERNEL_BLOCK)
+    candidates = min(problem.images, sizes.CANDIDATE_CENTRES)
     trial = min(centres, sizes.KERNEL_TRIAL)
-    embedding = _axes(rows, even, size) + (products(even * size, 16) + Cost(0, 200 * head.features)) * problem.images
+    embedding = _axes(rows, even, size) + (products(even * size, 16) + Cost(0, 200 * head.features)) * candidates
     choosing = products(2 * trial**2 * size + trial**3) + Cost(0, 2000 * trial**2)
     each_product = Cost(4 * problem.classes, 100 + 4 * problem.classes) * sizes.KERNEL_ITERATIONS
-    pairs = centres * (centres + block) / 2 + (problem.images > centres) * centres * (problem.images / 2)
+    pairs = centres * (centres + block) / 2 + (problem.images > centres) * centres * candidates / 3
     solving = (_similarity(head, problem) + each_product) * pairs + products(1.5 * centres * block**2)
     vectors = 4 * centres * (size + block + 12 * problem.classes) + 32 * block**2
-    memory = max(8 * rows * head.features, vectors + 12 * even * size, 2 * centres * size + 50 * trial**2)
+    memory = max(8 * rows * head.features, vectors + 12 * even * size, 6 * candidates * size + 50 * trial**2)
     per_thread = 4 * sizes.FEATURE_BLOCK * head.features + 8 * block * (block + size) + 4 * centres * problem.classes
     return Estimate(embedding + choosing + solving, memory, per_thread)

@@ -13,6 +13,7 @@ KERNEL_BLOCK = 1536  # side of a block of the kernel matrix; the first block's c
 KERNEL_TRIAL = 2000  # training and validation images on which the kernel's width and penalty are tried
 KERNEL_ITERATIONS = 14  # of conjugate gradients, as a rule
 MOST_CENTRES = 60_000
+CANDIDATE_CENTRES = 120_000  # of more images, the centres are chosen among a sample of this size
 
 
 def sample_rows(images: int, features: int) -> int:

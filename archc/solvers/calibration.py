@@ -1,6 +1,5 @@
 """From scores to probabilities, and how good they are."""
 
-
 import numpy as np
 from numpy import ndarray
 

@@ -1,6 +1,5 @@
 """The kernel classifier: whiten partly, scale to unit length, and regress class indicators on a Gaussian kernel."""
 
-
 import numpy as np
 from numpy import ndarray
 from scipy import linalg
@@ -8,8 +7,16 @@ from scipy import linalg
 from archc.classifiers import Embedding, KernelClassifier
 from archc.execution.feature_tasks import Embed
 from archc.execution.shard import collected
+from archc.execution.threads import in_order
 from archc.language import Kernel
-from archc.plan.sizes import KERNEL_ITERATIONS, KERNEL_TRIAL, embedding_rows
+from archc.plan.sizes import (
+    CANDIDATE_CENTRES,
+    KERNEL_ITERATIONS,
+    KERNEL_TRIAL,
+    MOST_CENTRES,
+    SCORING_BLOCK,
+    embedding_rows,
+)
 from archc.solvers.axes import principal_axes
 from archc.solvers.calibration import judge
 from archc.solvers.features import Features
@@ -24,47 +31,78 @@ _TRIAL_TOLERANCE, _FINAL_TOLERANCE = 0.08, 0.04
 
 
 class KernelFit:
+    """Up to MOST_CENTRES images are all centres. Of more, half the centres are a fair sample and half hard cases."""
+
     def __init__(self, features: Features) -> None:
         self._features = features
         self._embedding = _embedding(features)
         self._even = self._embedding.even.shape[1]
-        totals = features.sum(Embed(features.head, self._embedding, lambda shard: np.ones(len(shard.labels), bool)))
+        share = CANDIDATE_CENTRES / features.problem.images
+        totals = features.sum(Embed(features.head, features.seed, share, self._embedding))
         held_out = collected(totals, "held_out")
+        held_out &= held_out.cumsum() <= MOST_CENTRES // 4
         # Shuffled, so that any run of points is a fair sample, but with the validation images last.
         order = np.lexsort((np.random.default_rng(features.seed).random(len(held_out)), held_out))
         self._points, self._labels = collected(totals, "points")[order], collected(totals, "labels")[order]
-        self._training = int((~held_out).sum())
-        indicators = np.eye(features.problem.classes, dtype=np.float32)[self._labels]
-        self._bias = indicators.mean(0)
-        self._targets = indicators - self._bias
+        self._held_out = int(held_out.sum())
+        self._bias = (np.bincount(self._labels, minlength=features.problem.classes) / len(order)).astype(np.float32)
         self._ridge: KernelRidge | None = None
 
     def choose(self) -> Choice:
-        if self._training == len(self._points):
+        if not self._held_out:
             return _USUAL
         choice = self._tried_on_a_few()
-        self._ridge = self._ridge_for(choice)
+        self._ridge = self._ridge_on_centres(choice)
         self._ridge.solve(self._training, _TRIAL_TOLERANCE)
-        verdict = judge(self._ridge.outputs[self._training :] + self._bias, self._labels[self._training :])
-        return choice.judged(verdict)
+        return choice.judged(judge(self._ridge.outputs[self._training :] + self._bias, self._labels[self._training :]))
 
     def finish(self, choice: Choice) -> KernelClassifier:
-        """Fit on all images, those held out included."""
-        ridge = self._ridge or self._ridge_for(choice)
+        """Fit on all centres, those held out included."""
+        ridge = self._ridge or self._ridge_on_centres(choice)
         ridge.solve(len(self._points), _FINAL_TOLERANCE)
-        sharpness = np.float32(choice.sharpness)
-        return KernelClassifier(
-            self._embedding, self._points, choice.width, sharpness * ridge.weights, sharpness * self._bias
-        )
+        return self._classifier(ridge.weights, choice)
 
-    def _ridge_for(self, choice: Choice) -> KernelRidge:
+    @property
+    def _training(self) -> int:
+        return len(self._points) - self._held_out
+
+    def _targets(self, count: int) -> ndarray:
+        return (self._labels[:count, None] == np.arange(len(self._bias))) - self._bias
+
+    def _classifier(self, weights: ndarray, choice: Choice) -> KernelClassifier:
+        factor, centres = np.float32(choice.sharpness), self._points[: len(weights)]
+        return KernelClassifier(self._embedding, centres, choice.width, factor * weights, factor * self._bias)
+
+    def _ridge_on_centres(self, choice: Choice) -> KernelRidge:
+        if len(self._points) > MOST_CENTRES:
+            self._drop_easy_points(choice)
+        return self._ridge_on(len(self._points), choice)
+
+    def _ridge_on(self, count: int, choice: Choice) -> KernelRidge:
         features = self._features
-        matrix = KernelMatrix(self._points, self._even, choice.width, *features.kernel_storage, features.threads)
+        matrix = KernelMatrix(
+            self._points[:count], self._even, choice.width, *features.kernel_storage, features.threads
+        )
 
         def report(products: float) -> None:  # the first also computes the matrix
             features.report(min(0.15 + 0.5 * min(products, 1) + 0.35 * products / KERNEL_ITERATIONS, 0.98))
 
-        return KernelRidge(matrix, self._targets, choice.penalty, report)
+        return KernelRidge(matrix, self._targets(count), choice.penalty, report)
+
+    def _drop_easy_points(self, choice: Choice) -> None:
+        """Those that a classifier on the fair sample already gets right by the widest margins."""
+        fair = MOST_CENTRES // 2
+        first = self._classifier(self._ridge_on(fair, choice).solve(fair, _TRIAL_TOLERANCE), choice)
+        blocks = np.split(
+            self._points[fair : self._training], range(SCORING_BLOCK, self._training - fair, SCORING_BLOCK)
+        )
+        scores = np.vstack(
+            list(in_order(lambda points: first.scores_of_points(points, 16), blocks, self._features.threads))
+        )
+        truth = self._labels[fair : self._training, None] == np.arange(len(self._bias))
+        margins = scores[truth] - np.where(truth, -np.inf, scores).max(1)
+        easy = fair + np.argsort(margins, kind="stable")[MOST_CENTRES - fair - self._held_out :]
+        self._points, self._labels = np.delete(self._points, easy, 0), np.delete(self._labels, easy)
 
     def _tried_on_a_few(self) -> Choice:
         """The best width, then the best penalty, for a problem small enough to solve directly."""
@@ -76,7 +114,7 @@ class KernelFit:
             square = matrix[:count].copy()
             square.flat[:: count + 1] += penalty
             factor = linalg.cho_factor(square.T, overwrite_a=True, check_finite=False)
-            weights = linalg.cho_solve(factor, self._targets[:count], check_finite=False)
+            weights = linalg.cho_solve(factor, self._targets(count), check_finite=False)
             return judge(matrix[count:] @ weights + self._bias, self._labels[validation]).loss
 
         def matrix_of(width: float) -> ndarray:

@@ -102,7 +102,7 @@ class KernelRidge:
         self._shift = penalty + max(float(left_over.mean()), 0)
         self._gram, self._gram_rows = np.zeros_like(corner), 0
 
-    def solve(self, count: int, tolerance: float) -> None:
+    def solve(self, count: int, tolerance: float) -> ndarray:
         """Until the residual is `tolerance` of the targets. `count` must not fall from one call to the next."""
         basis, added = self._basis[:count], self._basis[self._gram_rows : count]
         self._gram += added.T @ added
@@ -128,6 +128,7 @@ class KernelRidge:
                 self.outputs += length * outputs
                 residual -= length * curved
                 self.products += 1
+        return self.weights
 
 
 def _dots(a: ndarray, b: ndarray) -> ndarray:
