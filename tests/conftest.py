@@ -1,0 +1,20 @@
+import pytest
+from hypothesis import settings
+
+settings.register_profile("archc", derandomize=True, deadline=None, database=None)
+settings.load_profile("archc")
+
+
+@pytest.fixture(autouse=True, scope="session")
+def shared_cache(tmp_path_factory):
+    """Keeps fixtures of a wider scope out of the user's cache too."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("ARCHC_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+@pytest.fixture(autouse=True)
+def own_cache(tmp_path_factory, monkeypatch):
+    folder = tmp_path_factory.mktemp("cache")
+    monkeypatch.setenv("ARCHC_CACHE_DIR", str(folder))
+    return folder
