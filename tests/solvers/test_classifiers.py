@@ -1,0 +1,95 @@
+import numpy as np
+import pytest
+import reference
+from scipy import optimize, special
+
+import archc
+from archc.solvers import kernel, kernel_ridge
+from archc.solvers.axes import principal_axes
+from archc.solvers.calibration import judge
+from archc.solvers.kernel_ridge import KernelMatrix, KernelRidge
+from archc.solvers.search import least_on_log_scale
+
+
+def blobs(count, seed=0):
+    """Overlapping classes, as 1×1 maps whose features differ in scale."""
+    random = np.random.default_rng(seed)
+    labels = random.integers(3, size=count)
+    points = random.normal(size=(count, 6)) + 1.2 * np.eye(3, 6)[labels]
+    return (points * [1, 2, 3, 1, 2, 3] + 5).reshape(count, 1, 1, 6), labels
+
+
+@pytest.mark.parametrize("name", ["Logit", "Ridge"])
+def test_linear_classifiers_minimise_their_objective(name):
+    images, labels = blobs(400)
+    model = archc.fit(name, images, labels)
+    x, truth = images.reshape(400, 6), np.eye(3)[labels]
+    x = np.column_stack([(x - x.mean(0)) / x.std(0), np.ones(400)])
+
+    def objective(flat):
+        scores = x @ flat.reshape(7, 3)
+        loss = (
+            -(truth * special.log_softmax(scores, 1)).sum() if name == "Logit" else np.square(scores - truth).sum() / 2
+        )
+        return loss + model.choice.penalty / 2 * np.square(flat[:18]).sum()
+
+    best = optimize.minimize(objective, np.zeros(21)).x.reshape(7, 3)
+    assert abs(model.predict_proba(images) - special.softmax(model.choice.sharpness * x @ best, 1)).max() < 0.02
+
+
+@pytest.mark.parametrize("name", ["Logit", "Ridge", "Kernel"])
+def test_probabilities_are_calibrated(name):
+    model, (images, labels) = archc.fit(name, *blobs(1000), validation=blobs(3000, seed=2)), blobs(4000, seed=1)
+    assert model.predict_proba(images).max(1).mean() == pytest.approx(model.score(images, labels), abs=0.03)
+    assert model.score(images, labels) > 0.64
+
+
+@pytest.mark.parametrize(("kept", "spills"), [(1, False), (0.5, True), (0, False)])
+def test_kernel_ridge_is_exact_wherever_its_blocks_are(kept, spills, monkeypatch):
+    monkeypatch.setattr(kernel_ridge, "KERNEL_BLOCK", 64)
+    random = np.random.default_rng(0)
+    points, targets = random.normal(size=(200, 9)), random.normal(size=(200, 3)).astype(np.float32)
+    points = (points / np.linalg.norm(points, axis=1, keepdims=True)).astype(np.float16)
+    even, odd = points[:, :6].astype(float), points[:, 6:].astype(float)
+    matrix = np.exp(2 * (even @ even.T - 1)) * np.cosh(2 * odd @ odd.T)
+
+    def solutions(*storage):
+        ridge = KernelRidge(KernelMatrix(points, 6, 2, *storage), targets, 0.1, lambda _: None)
+        return [ridge.solve(count, 1e-4).copy() for count in (150, 200)]
+
+    part, whole = solutions(kept, spills, 2)
+    assert reference.error(part[:150], np.linalg.solve(matrix[:150, :150] + 0.1 * np.eye(150), targets[:150])) < 5e-3
+    assert not part[150:].any()
+    assert reference.error(whole, np.linalg.solve(matrix + 0.1 * np.eye(200), targets)) < 5e-3
+    assert np.array_equal(whole, solutions(1, False, 1)[1])
+
+
+def test_centres_are_bounded_and_include_hard_cases(monkeypatch):
+    images, labels = reference.stripes(2000, (6, 6, 1), classes=12)
+    monkeypatch.setattr(kernel, "MOST_CENTRES", 300)
+    monkeypatch.setattr(kernel, "CANDIDATE_CENTRES", 900)
+    model = archc.fit("Kernel", images, labels)
+    assert len(model.classifier.centres) == 300
+    new = reference.stripes(2000, (6, 6, 1), classes=12, seed=1)
+    assert model.score(*new) > archc.fit("Kernel", images[:300], labels[:300]).score(*new)
+
+
+@pytest.mark.parametrize("shape", [(300, 20), (20, 300), (400, 300)])
+def test_principal_axes(shape):
+    random = np.random.default_rng(0)
+    sample = (random.normal(size=shape) * 0.8 ** np.arange(shape[1])).astype(np.float32)
+    variances, axes = principal_axes(sample, 16)
+    assert np.allclose(variances[:6], np.linalg.eigvalsh(sample.T @ sample / len(sample))[:-7:-1], rtol=0.02)
+    assert np.allclose(axes.T @ axes, np.eye(16), atol=1e-2)
+
+
+def test_judge_recovers_the_temperature():
+    random = np.random.default_rng(0)
+    logits = 2 * random.normal(size=(20_000, 4))
+    verdict = judge(logits / 5, (logits + random.gumbel(size=logits.shape)).argmax(1))
+    assert verdict.sharpness == pytest.approx(5, rel=0.03)
+
+
+@pytest.mark.parametrize("best", [0.01, 0.8, 1.3, 90])
+def test_search_finds_a_parabola_s_vertex(best):
+    assert least_on_log_scale(lambda x: 1 + np.log(x / best) ** 2, 1, 4, 7) == pytest.approx(best)

@@ -1,0 +1,50 @@
+import pytest
+
+from archc import SettingsError, machine
+from archc.units import parse_bytes
+
+
+@pytest.mark.parametrize(
+    ("membership", "files"),
+    [
+        (
+            "0::/a/b",
+            {
+                "a/memory.max": "9000",
+                "a/b/memory.max": "max",
+                "a/memory.stat": "anon 2000",
+                "a/cpu.max": "50000 100000",
+            },
+        ),
+        (
+            "4:memory:/docker/x\n3:cpu,cpuacct:/docker/x",
+            {
+                "memory/memory.limit_in_bytes": "9000",
+                "memory/memory.stat": "cache 5\ntotal_rss 2000",
+                "cpu,cpuacct/cpu.cfs_quota_us": "100000",
+                "cpu,cpuacct/cpu.cfs_period_us": "100000",
+            },
+        ),
+    ],
+)
+def test_container_limits(membership, files, tmp_path, monkeypatch):
+    for name, text in {**files, "self": membership}.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text + "\n")
+    monkeypatch.setattr(machine, "_CGROUPS", tmp_path)
+    monkeypatch.setattr(machine, "_MEMBERSHIP", tmp_path / "self")
+    monkeypatch.setattr(machine, "resident_bytes", lambda: 100)
+    assert (machine.free_bytes(), machine.usable_cores()) == (7000, 1)
+
+
+@pytest.mark.parametrize(
+    ("text", "count"), [("2GB", 2e9), ("2g", 2e9), ("1.5 GiB", 1.5 * 2**30), ("800MB", 8e8), (4096, 4096), (2e9, 2e9)]
+)
+def test_amounts_of_memory(text, count):
+    assert parse_bytes(text) == count
+
+
+@pytest.mark.parametrize("text", ["", "lots", "-1GB", "2,5GB", "nan"])
+def test_what_is_no_amount(text):
+    with pytest.raises(SettingsError, match="like 2GB"):
+        parse_bytes(text)
