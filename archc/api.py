@@ -4,17 +4,19 @@ from typing import Any
 
 import numpy as np
 
-from archc.data import Split, as_images, as_labels
+from archc.choosing import choose_architecture
+from archc.data import Preprocessing, Split, as_images, as_labels
 from archc.fitting import fit_together
-from archc.language import Architecture, parse
+from archc.language import Architecture
 from archc.model import Model
-from archc.progress import progress_for
+from archc.progress import Progress, progress_for
+from archc.recipes import Recipe, as_recipe
 from archc.settings import Settings
 from archc.training import TrainingSet
 
 
 def fit(
-    architecture: str | Architecture,
+    architecture: str | Architecture | None,
     images: Any,
     labels: Any,
     *,
@@ -26,20 +28,29 @@ def fit(
 ) -> Model:
     """Fit a network on N×H×W or N×H×W×C images and their labels.
 
+    `architecture` is a string, a syntax tree, the name of a preset, or None for the default preset.
     Choices are made on `validation` (images, labels), or else on a part of the images that is set aside, with the
     rows of each of `groups` on one side. `unlabeled` images also feed the layers that need no labels.
     `settings` are `seed`, `threads`, `memory`, `optimize` and `cache`.
     """
-    architecture = architecture if isinstance(architecture, Architecture) else parse(architecture)
-    options = Settings(**settings)
+    recipe, options, shown = as_recipe(architecture), Settings(**settings), progress_for(progress)
     training = TrainingSet.of(
         _split(images, labels, groups),
         options.seed,
         None if validation is None else _split(*validation),
         None if unlabeled is None else as_images(unlabeled),
     )
-    ((model,),) = fit_together([architecture], training, options, progress_for(progress))
+    ((model,),) = fit_together([architecture_for(recipe, training, options, shown)], training, options, shown)
+    model.preprocessing = Preprocessing.like(training.images)
     return model
+
+
+def architecture_for(recipe: Recipe, training: TrainingSet, settings: Settings, progress: Progress) -> Architecture:
+    if isinstance(recipe, Architecture):
+        return recipe
+    architecture = choose_architecture(recipe, training, settings, progress)
+    progress.note(f"the {recipe} preset chose {architecture}")
+    return architecture
 
 
 def _split(images: Any, labels: Any, groups: Any = None) -> Split:

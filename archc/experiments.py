@@ -7,12 +7,18 @@ from os import PathLike
 from statistics import fmean, stdev
 from typing import Any
 
-from archc.data import Dataset, Split, load, stratified_sample
+import numpy as np
+
+from archc.api import architecture_for
+from archc.data import Dataset, Images, Preprocessing, Split, load, stratified_sample
 from archc.errors import SettingsError
+from archc.estimating import cross_validates, rehearsals
 from archc.fitting import fit_together
-from archc.language import Architecture, parse
-from archc.model import Model, accuracy, predict_together
+from archc.language import Architecture
+from archc.metrics import Evaluation, Predictions
+from archc.model import Model, predict_together
 from archc.progress import Progress, progress_for
+from archc.recipes import Recipe, as_recipe
 from archc.settings import Settings
 from archc.training import TrainingSet
 
@@ -24,32 +30,46 @@ class Result:
     """Of several runs (folds or seeds), the means, and the standard deviations as `…_spread`."""
 
     architecture: str
-    accuracy: float | None = None  # on the test images, from 0 to 1
+    accuracy: float | None = None  # from 0 to 1, on the test images or on those that stood in for them
     validation_accuracy: float | None = None
     seconds: float | None = None  # from loaded arrays to the accuracy
     stages: dict[str, float] = field(default_factory=dict)
     runs: int = 1
+    balanced_accuracy: float | None = None
     accuracy_spread: float | None = None
+    balanced_accuracy_spread: float | None = None
     validation_accuracy_spread: float | None = None
     tflop: float | None = None  # in a sweep: the arithmetic that this network would take alone
     error: str | None = None  # in a sweep: why it cannot be fitted
     model: Model | None = field(default=None, compare=False, repr=False)  # of a single run
+    evaluation: Evaluation | None = field(default=None, compare=False, repr=False)  # of a single run
 
     def to_dict(self) -> dict[str, Any]:
         """Ready for JSON."""
-        always = ("accuracy", "seconds")
-        return {k: v for k, v in vars(self).items() if k != "model" and (v is not None or k in always)}
+        always, objects = ("accuracy", "seconds"), ("model", "evaluation")
+        facts = {k: v for k, v in vars(self).items() if k not in objects and (v is not None or k in always)}
+        if self.model:
+            facts["input"] = list(self.model.input_shape)
+        return facts | (self.evaluation.to_dict() if self.evaluation else {})
+
+    def scored(self, evaluation: Evaluation) -> "Result":
+        return replace(
+            self, accuracy=evaluation.accuracy, balanced_accuracy=evaluation.balanced_accuracy, evaluation=evaluation
+        )
+
+    def with_stage(self, name: str, seconds: float) -> "Result":
+        return replace(self, stages=self.stages | {name: seconds}, seconds=(self.seconds or 0) + seconds)
 
     @classmethod
     def mean_of(cls, runs: Sequence["Result"]) -> "Result":
         if len(runs) == 1:
             return runs[0]
         means: dict[str, Any] = {"seconds": fmean(run.seconds or 0 for run in runs)}
-        for name in ("accuracy", "validation_accuracy"):
+        for name in ("accuracy", "balanced_accuracy", "validation_accuracy"):
             if None not in (values := [getattr(run, name) for run in runs]):
                 means |= {name: fmean(values), f"{name}_spread": stdev(values)}
         stages = {name: fmean(run.stages.get(name, 0) for run in runs) for name in runs[0].stages}
-        return replace(runs[0], stages=stages, runs=len(runs), model=None, **means)
+        return replace(runs[0], stages=stages, runs=len(runs), model=None, evaluation=None, **means)
 
 
 @dataclass(frozen=True)
@@ -68,22 +88,64 @@ class Trial:
         self, architectures: Sequence[Architecture], training: TrainingSet, progress: Progress
     ) -> Iterator[Result]:
         """As they are finished. A result's `seconds` is the time of the stages that it needed, shared or not."""
-        test = self.dataset.test
-        if self.name:
-            progress.note(self.name)
+        test, preprocessing = self.dataset.test, self._preprocessing(training.images)
         for models in fit_together(architectures, training, self.settings, progress, test.images if test else None):
             start = time.perf_counter()
-            predictions = predict_together(models, test.images, progress.update) if test else []
-            tested = {"test": time.perf_counter() - start} if test else {}
+            predictions = predict_together(models, self._test_images(models[0]), progress.update) if test else []
+            seconds = time.perf_counter() - start
             for index, model in enumerate(models):
-                stages = model.stages | tested
-                score = accuracy(predictions[index], test.labels) if test else None
-                validation = model.choice.validation_accuracy
-                yield Result(str(model.architecture), score, validation, sum(stages.values()), stages, model=model)
+                model.preprocessing = preprocessing
+                validation, stages = model.choice.validation_accuracy, model.stages
+                result = Result(str(model.architecture), None, validation, sum(stages.values()), stages, model=model)
+                if test:
+                    result = result.scored(Evaluation(test, predictions[index], "test")).with_stage("test", seconds)
+                yield result
+
+    def announce(self, progress: Progress) -> None:
+        if self.name:
+            progress.note(self.name)
+
+    def run(self, recipe: Recipe, progress: Progress) -> Result:
+        """One fit, with all that a preset chooses."""
+        self.announce(progress)
+        training, start = self.training_set(), time.perf_counter()
+        architecture = architecture_for(recipe, training, self.settings, progress)
+        seconds = time.perf_counter() - start
+        (result,) = self.results([architecture], training, progress)
+        return result if architecture is recipe else result.with_stage("preset", seconds)
+
+    def run_without_test(self, recipe: Recipe, progress: Progress) -> Result:
+        """A fit on all images, with the score of fits that each left some out. A preset chooses anew in each."""
+        start, parts = time.perf_counter(), rehearsals(self.train, self.dataset.validation, self.settings.seed)
+        # The parts share one scale, which a part of dark images must not seem to contradict.
+        whole = replace(self.dataset, preprocessing=self._preprocessing(self.train.images))
+        predictions = []
+        for number, (train, validation, scored) in enumerate(parts, 1):
+            name = f"no test split: fit {number} of {len(parts)} leaves out {len(scored):,} images to score on"
+            dataset = replace(whole, validation=validation, test=self.train.take(scored))
+            evaluation = Trial(name, dataset, train, self.settings).run(recipe, progress).evaluation
+            assert evaluation is not None
+            predictions.append(evaluation.predictions)
+        seconds = time.perf_counter() - start
+        result = replace(self, name=f"fitting on all {len(self.train):,} images").run(recipe, progress)
+        if not parts:
+            return result
+        split = self.train.take(np.concatenate([part.scored for part in parts]))
+        scored_on = "cross-validation" if cross_validates(self.train) else "held-out"
+        evaluation = Evaluation(split, Predictions.joined(predictions), scored_on)
+        return result.scored(evaluation).with_stage(scored_on, seconds)
+
+    def _preprocessing(self, images: Images) -> Preprocessing:
+        return self.dataset.preprocessing or Preprocessing.like(images)
+
+    def _test_images(self, model: Model) -> Images:
+        """Files were read as the training images were, but arrays may have any shape and scale."""
+        assert self.dataset.test is not None
+        return self.dataset.test.images if self.dataset.preprocessing else model.checked(self.dataset.test.images)
 
 
 def experiment(
-    architecture: str | Architecture,
+    architecture: str | Architecture | None,
     data: Data,
     *,
     train_limit: int | None = None,
@@ -91,15 +153,15 @@ def experiment(
     progress: bool = False,
     **settings: Any,
 ) -> Result:
-    """What `archc fit` does. `data` is a name, a path or what `load_data` gave; `settings` are as for `fit`.
+    """What `archc fit` does. `data` is a name, a path or what `load_data` gave; the rest is as for `fit`.
 
-    A data set with folds is fitted on each, unless `fold` names one.
+    A data set with folds is fitted on each, unless `fold` names one. One without a test split is scored on a part
+    that is left out, or cross-validated if it is small, and then fitted whole.
     """
-    architecture = architecture if isinstance(architecture, Architecture) else parse(architecture)
-    runs = []
+    recipe, runs = as_recipe(architecture), []
     for trial in trials(data, Settings(**settings), train_limit, fold):
-        start = time.perf_counter()
-        (result,) = trial.results([architecture], trial.training_set(), progress_for(progress))
+        start, run = time.perf_counter(), trial.run if trial.dataset.test else trial.run_without_test
+        result = run(recipe, progress_for(progress))
         runs.append(replace(result, seconds=time.perf_counter() - start))
     return Result.mean_of(runs)
 

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,12 +12,13 @@ from numpy import ndarray
 
 from archc import machine
 from archc.classifiers import FittedClassifier, softmax
-from archc.data import Images, Preprocessing, as_images, as_labels, subset
+from archc.data import Images, Preprocessing, Split, as_images, as_labels, subset
 from archc.data.arrays import format_shape
 from archc.data.images import chunks
 from archc.errors import DataError, SettingsError
 from archc.execution.inference import Extractor
 from archc.language import Architecture, Branch, Shape, parse
+from archc.metrics import Evaluation, Predictions
 from archc.plan.graph import Head, Output, distinct_layers, lower_head, lower_network
 from archc.settings import Settings
 from archc.weights import Banks, Choice, PixelScale
@@ -39,34 +42,70 @@ class Model:
     classifier: FittedClassifier
     choice: Choice
     settings: Settings
-    preprocessing: Preprocessing | None = None  # how image files become its input
+    preprocessing: Preprocessing | None = None  # how image files become its input; set once the fit is done
     stages: dict[str, float] = field(default_factory=dict)  # the seconds that each stage of the fit took
     _extractors: dict[int, Extractor] = field(default_factory=dict, init=False)
 
     def predict(self, images: Any) -> ndarray:
         """Each image's most probable class."""
-        return predict_together([self], images)[0]
+        return predict_together([self], self.checked(images))[0].labels
 
     def predict_proba(self, images: Any) -> ndarray:
         """N × classes."""
-        return softmax(_scores([self], self._checked(images), 32)[0].astype(np.float64))
+        return probabilities_of(self, self.checked(images))
 
     def score(self, images: Any, labels: Any) -> float:
         """The accuracy, from 0 to 1."""
-        return accuracy(self.predict(images), labels)
+        images = self.checked(images)
+        return evaluation_of(self, Split(images, as_labels(labels, len(images))), "all").accuracy
 
     def transform(self, images: Any, layer: int | str | None = None) -> ndarray:
         """The features that the classifier gets, N × features; or the maps after one layer, N×H×W×C.
 
         `layer` is the string up to that layer, or its index among the layers that `explain` lists.
         """
-        images = self._checked(images)
+        images = self.checked(images)
         head = self._head if layer is None else self._head_at(layer)
         extractor = self._extractor(32) if layer is None else self._new_extractor([head], self.banks, 32)
         features, done = np.empty((len(images), head.features), np.float32), 0
         for (block,) in extractor.each_block(images, [np.asarray], self._threads):
             features[done : (done := done + len(block))] = block
         return features if layer is None else features.reshape(-1, *head.outputs[0].shape)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write one file, whole or not at all, that `archc.load` reads."""
+        from archc.model_file import save  # it builds on this module
+
+        save(self, Path(path))
+
+    def export(self, path: str | PathLike[str]) -> None:
+        """Write an ONNX model that takes raw pixels, N×H×W×C in float32, and gives `predict_proba`."""
+        from archc.export import export
+
+        export(self, Path(path))
+
+    def checked(self, x: Any) -> Images:
+        """`x` as images, unless their shape or scale shows that they are not meant for this model."""
+        if (
+            getattr(x, "shape", None) in (self.input_shape, self.input_shape[:2])
+            and x.shape[1:] != self.input_shape[:2]
+        ):
+            raise DataError("this is one image, but a model takes a batch; pass image[None]")
+        images = as_images(x)
+        if images.shape[1:] != self.input_shape:
+            raise DataError(
+                f"the model takes {self.input_shape} images, but these are {format_shape(images.shape[1:])}"
+            )
+        peak = max(max(float(chunk.max()), -float(chunk.min())) for chunk in map(images.__getitem__, chunks(images)))
+        # A dark image in whole numbers of the model's own type is just a dark image.
+        same_type = images.dtype.kind != "f" and images.dtype.name == self.scale.dtype
+        too_dark = 0 < peak * _OTHER_SCALE < self.scale.peak and (peak <= 1 or images.dtype.kind != "f")
+        if not same_type and self.scale.peak and (too_dark or peak > _OTHER_SCALE * self.scale.peak):
+            raise DataError(
+                f"these pixels reach {peak:g}, but the model was fitted on pixels that reach {self.scale.peak:g}; "
+                "bring them to the same scale"
+            )
+        return images
 
     def __repr__(self) -> str:
         return f"<archc model {self.architecture}: {self.input_shape} images, {len(self.classes)} classes>"
@@ -105,35 +144,19 @@ class Model:
     def _new_extractor(self, heads: Sequence[Head], banks: Banks, bits: int) -> Extractor:
         return Extractor(heads, self.input_shape, banks, self.scale.gain, self.settings.optimize, bits)
 
-    def _checked(self, x: Any) -> Images:
-        if (
-            getattr(x, "shape", None) in (self.input_shape, self.input_shape[:2])
-            and x.shape[1:] != self.input_shape[:2]
-        ):
-            raise DataError("this is one image, but a model takes a batch; pass image[None]")
-        images = as_images(x)
-        if images.shape[1:] != self.input_shape:
-            raise DataError(
-                f"the model takes {self.input_shape} images, but these are {format_shape(images.shape[1:])}"
-            )
-        peak = max(max(float(chunk.max()), -float(chunk.min())) for chunk in map(images.__getitem__, chunks(images)))
-        # A dark image in whole numbers of the model's own type is just a dark image.
-        same_type = images.dtype.kind != "f" and images.dtype.name == self.scale.dtype
-        too_dark = 0 < peak * _OTHER_SCALE < self.scale.peak and (peak <= 1 or images.dtype.kind != "f")
-        if not same_type and self.scale.peak and (too_dark or peak > _OTHER_SCALE * self.scale.peak):
-            raise DataError(
-                f"these pixels reach {peak:g}, but the model was fitted on pixels that reach {self.scale.peak:g}; "
-                "bring them to the same scale"
-            )
-        return images
+
+def probabilities_of(model: Model, images: Images) -> ndarray:
+    """Here and below, the images have been checked, or were read with the model's own preprocessing."""
+    return softmax(_scores([model], images, 32)[0].astype(np.float64))
 
 
-def predict_together(models: Sequence[Model], x: Any, report: Callable[[float], None] | None = None) -> list[ndarray]:
-    """Each model's `predict`, for models of one fit, with shared layers computed once.
+def predict_together(
+    models: Sequence[Model], images: Images, report: Callable[[float], None] | None = None
+) -> list[Predictions]:
+    """For models of one fit, with shared layers computed once.
 
     All images are scored with 16-bit products, and close calls again in float32, as `predict_proba` does.
     """
-    images = models[0]._checked(x)
     predictions = []
     for model, scores in zip(models, _scores(models, images, 16, report), strict=True):
         second, first = np.partition(scores, -2, axis=1)[:, -2:].T
@@ -141,17 +164,17 @@ def predict_together(models: Sequence[Model], x: Any, report: Callable[[float], 
             scores[close] = _scores([model], subset(images, close), 32)[0]
         if len(models) > 1:
             model._extractors.clear()  # the packed weights of many models would add up
-        predictions.append(model.classes[scores.argmax(1)])
+        predictions.append(Predictions.of(scores, model.classes))
     return predictions
 
 
-def accuracy(predicted: ndarray, labels: Any) -> float:
-    labels = as_labels(labels, len(predicted))
-    if (labels.dtype.kind == "U") != (predicted.dtype.kind == "U"):
+def evaluation_of(model: Model, split: Split, scored_on: str) -> Evaluation:
+    if not np.isin(split.labels.astype(str), model.classes.astype(str)).any():
         raise DataError(
-            f"the model's classes are like {predicted[0].item()!r}, but these labels like {labels[0].item()!r}"
+            f"no label is one of the model's classes: those are like {model.classes[0].item()!r}, "
+            f"and the labels like {split.labels[0].item()!r}"
         )
-    return float((predicted == labels).mean())
+    return Evaluation(split, predict_together([model], split.images)[0], scored_on)
 
 
 def _scores(

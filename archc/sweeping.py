@@ -81,8 +81,9 @@ def _rows(trial: Trial, architectures: Sequence[Architecture], progress: Progres
             yield _refusal(str(architecture), error)
     if not pending:
         return
+    trial.announce(progress)
     for result in trial.results([architecture for architecture, _ in pending.values()], training, progress):
-        row = replace(result, tflop=pending[result.architecture][1], model=None)
+        row = replace(result, tflop=pending[result.architecture][1], model=None, evaluation=None)
         if context:
             cache.write(cache.key_of(context, row.architecture), {"result": np.array(json.dumps(row.to_dict()))})
         yield row

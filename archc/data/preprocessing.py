@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
+from archc.data.images import Images, chunks
 from archc.errors import DataError
 
 RESIZE_MODES = ("crop", "pad", "stretch")
@@ -56,6 +57,14 @@ class Preprocessing:
             low, high = value_range
             white = next((level for level in _DTYPE_BY_WHITE if low >= 0 and high <= level), None)
         return cls(height, width, channels, white=white)
+
+    @classmethod
+    def like(cls, images: Images) -> "Preprocessing":
+        """Brings files to the size and scale of these arrays."""
+        if images.dtype == np.uint8:
+            return cls.for_arrays(images.shape, images.dtype)
+        extremes = [(chunk.min(), chunk.max()) for chunk in (images[rows] for rows in chunks(images))]
+        return cls.for_arrays(images.shape, images.dtype, (float(np.min(extremes)), float(np.max(extremes))))
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)

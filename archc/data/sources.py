@@ -13,7 +13,6 @@ from archc.data.failures import reading
 from archc.data.files.listing import Entry, list_folder
 from archc.data.files.readers import PathName, describe_entries, read_entries, read_images
 from archc.data.files.table import TABLE_SUFFIXES, list_table
-from archc.data.images import Images, chunks
 from archc.data.named import NAMED_SETS, NamedSet
 from archc.data.npz import describe_npz, read_npz
 from archc.data.preprocessing import Preprocessing
@@ -63,7 +62,7 @@ def load(
             )
     if unlabeled is None:
         return dataset
-    like_training = dataset.preprocessing or replace(_preprocessing_like(dataset.train.images), resize=resize)
+    like_training = dataset.preprocessing or replace(Preprocessing.like(dataset.train.images), resize=resize)
     images, _, skipped = read_images(unlabeled, like_training, skip_unreadable, threads)
     return replace(dataset, unlabeled=images, skipped=dataset.skipped + skipped)
 
@@ -121,8 +120,3 @@ def _check_native_size(description: Description, sides: tuple[int, int] | None, 
     native = description.shape[:2]
     if sides not in (None, native):
         raise DataError(f"--size applies to image files, but {source} holds arrays of {format_shape(native)}")
-
-
-def _preprocessing_like(images: Images) -> Preprocessing:
-    extremes = [(chunk.min(), chunk.max()) for chunk in (images[rows] for rows in chunks(images))]
-    return Preprocessing.for_arrays(images.shape, images.dtype, (float(np.min(extremes)), float(np.max(extremes))))
