@@ -9,6 +9,10 @@ class DataError(ArchcError, ValueError):
     """Images, labels or data files that cannot be used."""
 
 
+class ModelFileError(ArchcError, ValueError):
+    """A file that is not a whole model in a format that this version reads."""
+
+
 class SettingsError(ArchcError, ValueError):
     """An option whose value cannot be used."""
 

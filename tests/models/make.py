@@ -1,0 +1,25 @@
+"""Writes the files that pin the present format version: `PYTHONPATH=tests python tests/models/make.py`.
+
+Run it once for each new version. The files of older versions stay as they are.
+"""
+
+from pathlib import Path
+
+import numpy as np
+from pictures import striped_set
+
+import archc
+from archc.model_file import VERSION
+
+ARCHITECTURES = {
+    "linear": "Km(3,8)-AP(3,2)-C(2,6)-R2-AP2",
+    "kernel": "Flip-Wk(3,8)-R2(0.25)-Tap(GP2-Pow(0.5))-Rand(2,4)-MP2-Kernel(12)",
+}
+
+images, labels = striped_set(66, noise=110)
+for name, architecture in ARCHITECTURES.items():
+    path = Path(__file__).with_name(f"v{VERSION}-{name}.archc")
+    assert not path.exists(), f"{path} pins a format, and must not change"
+    model = archc.fit(architecture, images[6:], np.array(["across", "slanted", "upright"])[labels[6:]], cache=False)
+    model.save(path)
+    np.savez(path.with_suffix(".npz"), images=images[:6], probabilities=model.predict_proba(images[:6]))
