@@ -1,0 +1,91 @@
+import json
+import sys
+
+import numpy as np
+import onnx
+import onnxruntime
+import pytest
+from pictures import SMALL, striped_set
+
+import archc
+from archc.export import builder
+
+ARCHITECTURES = [
+    # Banks
+    "Km(3,8)-AP(3,2)-C(2,6)-R2-AP2",
+    "Wk(4,8)-R(0.25)-GP3-Pow(0.5)",
+    "Rand(3,6)-C_PCA(2,5)-R-C_EWM(2,4)-R2(0.5)-AP2",
+    "C_PCAW(3,6)-C_EWMW(2,4)-R2-AP(4,3)-Km(2,5)-Wk(1,4)",
+    # Pooling, with partial windows, gaps and uneven grids
+    "Rand(2,4)-MP(4,3)-Pow(1.5)",
+    "Rand(2,4)-MP3 + Rand(2,4)-L2P(3,4) + Rand(2,4)-L2P2 + Rand(2,4)-R-GP(4,3)",
+    # Taps, ensembles and no layers at all
+    "Tap(AP2)-Km(3,8)-Tap-AP(3,2)-Tap(MP2)-C(2,6)-R2",
+    "Km(3,8)-C(2,6)-AP(3,2)-C(2,8)-R2-AP2(*)-Ridge",
+    "Logit",
+    "Km(3,8)-AP2-Kernel(16)",
+    # Flip: paired features, the mirrored pass, and both
+    "Flip-Wk(3,8)-R2-GP3",
+    "Flip-Wk(3,8)-R2(0.25)-GP2-Pow(0.5)-Kernel(16)",
+    "Flip-Km(3,8)-C(2,4)-R2-AP2-Ridge",
+    "Flip-Wk(3,8)-R2-Tap(GP2)-AP(4,3)-C(2,4)-R-Kernel(16)",
+]
+
+
+def exported(model, folder):
+    model.export(folder / "model.onnx")
+    onnx.checker.check_model(folder / "model.onnx", full_check=True)
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    return onnxruntime.InferenceSession(folder / "model.onnx", options)
+
+
+def probabilities(session, images):
+    return session.run(["probabilities"], {"images": images.astype(np.float32)})[0]
+
+
+@pytest.mark.parametrize("architecture", ARCHITECTURES)
+def test_onnxruntime_gives_the_same_probabilities(architecture, tmp_path):
+    model = archc.fit(architecture, *striped_set(90, 4, noise=110))
+    images, _ = striped_set(20, 4, noise=110, seed=1)
+    images[0], images[1] = 0, 255
+    session, expected = exported(model, tmp_path), model.predict_proba(images)
+    assert np.ptp(expected, axis=0).max() > 0.01  # or any graph would pass
+    assert probabilities(session, images) == pytest.approx(expected, abs=1e-3)
+    assert probabilities(session, images[5:6]) == pytest.approx(expected[5:6], abs=1e-3)
+
+
+def test_pixels_with_a_large_offset(tmp_path):
+    images, labels = striped_set(60, noise=110)
+    images = 1000 + images.astype(np.float32) / 64
+    model = archc.fit("Wk(3,8)-R2-AP2", images, labels)
+    assert probabilities(exported(model, tmp_path), images) == pytest.approx(model.predict_proba(images), abs=1e-3)
+
+
+def test_a_kernel_model_of_blank_images(tmp_path):
+    images = np.zeros((12, 6, 6, 1), np.uint8)
+    model = archc.fit("Flip-Wk(3,4)-AP2-Kernel(4)", images, np.arange(12) % 2)
+    assert probabilities(exported(model, tmp_path), images) == pytest.approx(model.predict_proba(images), abs=1e-3)
+
+
+def test_metadata_says_how_to_use_the_model(tmp_path):
+    images, labels = striped_set(30, 2)
+    session = exported(archc.fit(SMALL, images, np.array(["é", "猫"])[labels]), tmp_path)
+    metadata = session.get_modelmeta().custom_metadata_map
+    assert metadata["architecture"] == SMALL
+    assert json.loads(metadata["classes"]) == ["é", "猫"]
+    assert json.loads(metadata["preprocessing"])["white"] == 255
+    assert [session.get_inputs()[0].shape, session.get_outputs()[0].shape] == [["batch", 12, 14, 3], ["batch", 2]]
+
+
+def test_a_model_past_the_size_limit_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr(builder, "LARGEST_FILE", 1000)
+    with pytest.raises(archc.ArchcError, match="an ONNX file holds at most 1 kB"):
+        archc.fit(SMALL, *striped_set(30)).export(tmp_path / "model.onnx")
+    assert not list(tmp_path.iterdir())
+
+
+def test_without_onnx_the_extra_is_named(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "onnx", None)
+    with pytest.raises(archc.ArchcError, match=r"pip install .*\[onnx\]"):
+        archc.fit(SMALL, *striped_set(30)).export(tmp_path / "model.onnx")
