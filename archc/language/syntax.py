@@ -99,6 +99,12 @@ class Architecture:
         parts = (Flip() if self.flip else "", body, "" if implied else self.classifier)
         return "-".join(str(part) for part in parts if part)
 
+    def _repr_svg_(self) -> str:
+        """Notebooks show the network as a diagram."""
+        from archc.display.diagram import diagram  # it builds on this module
+
+        return diagram(self)
+
     def to_json(self) -> str:
         """The tree as a versioned JSON document."""
         from archc.language import serialization  # it builds on this module

@@ -1,0 +1,47 @@
+"""One self-contained HTML page about a model, and about how it did."""
+
+from collections.abc import Iterator
+from os import PathLike
+from pathlib import Path
+
+from archc.display.diagram import diagram
+from archc.display.markup import Markup, tag
+from archc.display.scores import class_rows, score_rows
+from archc.metrics import Evaluation
+from archc.model import Model
+from archc.output_files import write_whole
+from archc.report.layers import eigenvalues, first_filters
+from archc.report.mistakes import confusion, thumbnails
+from archc.report.parts import STYLE, html_table, section
+from archc.report.timing import times
+
+_NOTHING_FROM_OUTSIDE = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
+
+
+def write_report(path: str | PathLike[str], model: Model, evaluation: Evaluation | None = None) -> None:
+    """What `--report` writes. The page holds small copies of the images that were mistaken."""
+    head = tag(
+        "head",
+        tag("meta", charset="utf-8"),
+        tag("meta", http_equiv="Content-Security-Policy", content=_NOTHING_FROM_OUTSIDE),
+        tag("meta", name="viewport", content="width=device-width, initial-scale=1"),
+        tag("title", f"archc: {model.architecture}"),
+        tag("style", STYLE),
+    )
+    body = tag("body", tag("h1", str(model.architecture)), _sections(model, evaluation))
+    write_whole(Path(path), f"<!DOCTYPE html>\n{tag('html', head, body, lang='en')}\n")
+
+
+def _sections(model: Model, evaluation: Evaluation | None) -> Iterator[Markup]:
+    if evaluation:
+        yield tag(
+            "dl", (part for name, value in score_rows(evaluation) for part in (tag("dt", name), tag("dd", value)))
+        )
+    yield section("Network", diagram(model.architecture, model.input_shape, len(model.classes)))
+    yield section("First filters", *first_filters(model))
+    yield section("Eigenvalues", *eigenvalues(model))
+    if evaluation:
+        yield section("Classes", html_table(class_rows(evaluation.per_class)))
+        yield section("Confusion matrix", *confusion(evaluation))
+        yield section("Most confident mistakes", *thumbnails(evaluation, model))
+    yield section("Time by layer", *times(model))

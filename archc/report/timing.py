@@ -1,0 +1,46 @@
+"""Where the time goes."""
+
+import timeit
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+
+from archc.display.markup import Markup, tag
+from archc.execution.operators import bind
+from archc.kernels.product import aligned
+from archc.model import Model
+from archc.plan.compiler import applying_graph
+from archc.plan.graph import lower_head
+from archc.plan.steps import BLOCK, route
+from archc.report.parts import figure, html_table
+
+_BITS = 32  # as in `predict_proba`
+
+
+def times(model: Model) -> Iterator[Markup]:
+    """A saved model keeps no timings, so only one that was just fitted shows its fit."""
+    if model.stages:
+        yield figure(_bars(list(model.stages.items()), "s"), "To fit")
+    steps = [(name, 1000 * seconds) for name, seconds in _seconds_per_image(model)]
+    yield figure(_bars(steps, "ms"), "To predict: for each image, on one thread of the machine that wrote this page")
+
+
+def _seconds_per_image(model: Model) -> Iterator[tuple[str, float]]:
+    """Layers that run as one kernel are timed as one."""
+    head, optimize = lower_head(model.architecture, model.input_shape), model.settings.optimize
+    way = route(applying_graph([head], optimize, _BITS).chains, fuse=optimize)
+    for step in way.steps:
+        maps, out = (aligned((way.tile, *shape)) for shape in (step.ops[0].input, step.ops[-1].output))
+        yield str(step), _least_seconds(partial(bind(step.ops, model.banks)(), maps, out)) / way.tile
+    scoring = partial(model.classifier.scores, aligned((BLOCK, head.features)), _BITS)
+    yield str(model.architecture.classifier), _least_seconds(scoring) / BLOCK
+
+
+def _least_seconds(work: Callable[[], object]) -> float:
+    """The first call also loads the kernel."""
+    return min(timeit.repeat(work, number=1, repeat=3))
+
+
+def _bars(amounts: Sequence[tuple[str, float]], unit: str) -> Markup:
+    total = sum(amount for _, amount in amounts)
+    rows = ((name, f"{amount:.3f}", tag("meter", value=amount, max=total)) for name, amount in amounts)
+    return html_table([("layers", unit, ""), *rows])

@@ -1,0 +1,97 @@
+import base64
+import io
+from html.parser import HTMLParser
+from itertools import combinations
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+from pictures import run, striped_set, write_folders
+from PIL import Image
+
+import archc
+from archc.data import Dataset, Split
+
+NETWORK = "Km(3,8)-AP(3,2)-C(2,6)-R2-AP2"
+NAMES = ["<script>alert(1)", '"><img src=x onerror=alert(1)>', "a&amp;猫"]
+SVG = "{http://www.w3.org/2000/svg}"
+
+
+class Page(HTMLParser):
+    def __init__(self, path):
+        super().__init__()
+        self.tags, self.texts = [], []
+        self.feed(path.read_text("utf-8"))
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append((tag, dict(attributes)))
+
+    def handle_data(self, data):
+        self.texts.append(data)
+
+    def pictures(self):
+        images = (attributes for tag, attributes in self.tags if tag == "img")
+        return {
+            image["alt"]: np.asarray(
+                Image.open(io.BytesIO(base64.b64decode(image["src"].removeprefix("data:image/png;base64,"))))
+            )
+            for image in images
+        }
+
+
+def test_the_report_of_mislabelled_pictures(tmp_path):
+    write_folders(tmp_path / "photos", NAMES, 30)
+    run("fit", NETWORK, "--data", tmp_path / "photos", "--out", tmp_path / "model", "--report", tmp_path / "fit.html")
+    wrong = (tmp_path / "photos" / NAMES[0] / "000.png").rename(tmp_path / "photos" / NAMES[1] / "<i>.png")
+    run("eval", tmp_path / "model", "--data", tmp_path / "photos", "--report", tmp_path / "eval.html")
+    page = Page(tmp_path / "eval.html")
+    headings = {"Network", "First filters", "Eigenvalues", "Confusion matrix", "Time by layer"}
+    assert {*headings, *NAMES, "<i>.png", "10×12×8", "Km(3,8)-AP(3,2)-C(2,6)"} <= set(page.texts)
+    assert any(text.startswith("96.67%") for text in page.texts)
+    assert not {"script", "link", "i"} & {tag for tag, _ in page.tags}
+    assert not {"href", "onerror"} & {name for _, attributes in page.tags for name in attributes}
+    pictures = page.pictures()
+    assert list(pictures) == ["filters of Km(3,8)", str(wrong)]
+    assert pictures["filters of Km(3,8)"].shape == (4, 32, 3)
+    assert pictures[str(wrong)] == pytest.approx(np.asarray(Image.open(wrong)), abs=5)
+    assert "To fit" in Page(tmp_path / "fit.html").texts
+
+
+def test_many_classes_of_many_channels(tmp_path):
+    split = Split(np.random.default_rng(0).normal(size=(120, 4, 4, 5)), np.arange(120) % 40)
+    result = archc.experiment("Flip-C(2,4)-R-Kernel(8)", Dataset("noise", split.take(range(80)), test=split))
+    archc.write_report(tmp_path / "report.html", result.model, result.evaluation)
+    pictures = Page(tmp_path / "report.html").pictures()
+    assert (pictures["confusion matrix"].shape, len(pictures)) == ((40, 40, 3), 2 + 24)
+
+
+@pytest.mark.parametrize("architecture", ["Logit", "C(3,4)-AP2"])
+def test_a_model_of_blank_images_without_an_evaluation(architecture, tmp_path):
+    images, labels = striped_set(12)
+    archc.write_report(tmp_path / "report.html", archc.fit(architecture, 0 * images, labels))
+    assert {"Network", "Confusion matrix"} & set(Page(tmp_path / "report.html").texts) == {"Network"}
+
+
+def labels_of(drawing):
+    return [text.text for text in ElementTree.fromstring(drawing).iter(f"{SVG}text")]
+
+
+def test_explain_draws_shapes(tmp_path):
+    command = ["explain", "Km(5,8)-AP2-Ridge", "--input", "32x20x3", "--svg"]
+    drawing = run(*command).stdout
+    assert labels_of(drawing) == ["images", "32×20×3", "Km(5,8)", "28×16×8", "AP2", "2×2×8", "Ridge", "10 classes"]
+    run(*command, tmp_path / "network.svg")
+    assert (tmp_path / "network.svg").read_text("utf-8") == drawing.strip()
+
+
+def test_svg_does_not_take_the_string_for_its_file():
+    assert "put --svg last" in run("explain", "--svg", "AP2", "--input", "8x8", status=2).stderr
+
+
+def test_a_notebook_draws_shared_layers_once_and_apart():
+    drawing = archc.parse("Flip-Wk(3,8)-Tap-Tap(GP2)-R2-AP2 + Wk(3,8)-R2-MP2 + C(2,4)-AP1(*)")._repr_svg_()
+    expected = ["images + Flip", "Wk(3,8)", "GP2", "R2", "AP2", "MP2", "C(2,4)", "AP1", "(*)", "at each C", "Logit"]
+    assert sorted(labels_of(drawing)) == sorted(expected)
+    frames = ElementTree.fromstring(drawing).findall(f"{SVG}g/{SVG}rect")
+    boxes = [[int(frame.get(key)) for key in ("y", "x", "width")] for frame in frames]
+    assert all(a[0] != b[0] or a[1] + a[2] < b[1] for a, b in combinations(sorted(boxes), 2))
