@@ -3,7 +3,7 @@
 import os
 import secrets
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
@@ -11,12 +11,19 @@ from typing import IO
 from archc.errors import SettingsError
 
 
-def check_writable(path: Path) -> None:
-    if path.is_dir():
-        raise SettingsError(f"cannot write {path}: it is a folder")
-    if not _is_special(path):
+def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | str | None] = ()) -> None:
+    """Each must be writable, and must not take the place of an input or of another."""
+    taken = {os.path.realpath(path) for path in inputs if path and os.path.isfile(path)}  # noqa: PTH113 (never raises)
+    for path in filter(None, outputs):
         with _explained(path):
-            tempfile.TemporaryFile(dir=path.resolve().parent).close()
+            if path.is_dir():
+                raise SettingsError(f"cannot write {path}: it is a folder")
+            if _is_special(path):
+                continue
+            if (target := os.path.realpath(path)) in taken:
+                raise SettingsError(f"cannot write {path}: this command also uses that file for something else")
+            taken.add(target)
+            tempfile.TemporaryFile(dir=Path(target).parent).close()
 
 
 @contextmanager

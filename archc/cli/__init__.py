@@ -1,11 +1,14 @@
 """The `archc` command: a thin shell over the Python API. Commands import what they need when they run."""
 
+import os
 import signal
 import sys
+from typing import NoReturn
 
 import click
 
-from archc.cli import cache, explain, fit, sweep
+from archc.cli import cache, completion, evaluate, explain, export, fit, predict, sweep
+from archc.display.tables import printable
 from archc.errors import ArchcError
 
 
@@ -16,24 +19,36 @@ def archc() -> None:
 
     \b
     Examples:
+      archc fit --data photos/ --out parts.archc
+      archc predict parts.archc new/
       archc fit "Km(5,64)-AP(3,2)-C(3,128)-R2-AP3" --data sample
       archc explain "Km(5,256)-AP(3,2)-C(3,512)-R2-AP2" --data cifar10 --plan
       archc sweep "Km(5,{32,64})-{AP,MP}3" --data sample
     """
 
 
-for command in (fit.fit, explain.explain, sweep.sweep, cache.cache):
+for command in (
+    fit.fit, predict.predict, evaluate.evaluate, export.export,
+    explain.explain, sweep.sweep, cache.cache, completion.completion,
+):  # fmt: skip
     archc.add_command(command)
 
 
 def main() -> None:
     # Python would first wait for a running eigensolver. Nothing needs cleaning up: files appear whole or not at all.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    for stream in (sys.stdout, sys.stderr):
+    for stream in filter(None, (sys.stdout, sys.stderr)):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         archc(prog_name="archc")
     except ArchcError as error:
-        sys.exit(f"error: {error}")
+        _fail(str(error))
     except MemoryError:
-        sys.exit("error: the system refused more memory; give --memory a budget that it can meet")
+        _fail("the system refused more memory; give --memory a budget that it can meet")
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # if stdout is at fault, Python's last flush would fail again
+        _fail(": ".join(str(part) for part in (error.filename, error.strerror or error) if part))
+
+
+def _fail(message: str) -> NoReturn:
+    sys.exit("error: " + "\n".join(map(printable, message.split("\n"))))

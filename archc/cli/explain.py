@@ -1,24 +1,38 @@
 import json
 import re
+from pathlib import Path
 from typing import Any
 
 import click
 
 from archc.cli import options
-from archc.language import parse
+from archc.language import Shape
+from archc.output_files import write_whole
+from archc.presets import preset_architecture
 
 _USUAL_IMAGES, _USUAL_TEST_IMAGES = 50_000, 10_000
+_STDOUT = Path("-")
 
 
-def _shape(_: click.Context, __: click.Parameter, text: str | None) -> tuple[int, ...] | None:
-    if text is not None and not re.fullmatch(r"\s*\d{1,9}(\s*[xX×,*]\s*\d{1,9}){1,2}\s*", text):
+def _shape(_: click.Context, __: click.Parameter, text: str | None) -> Shape | None:
+    if text is None:
+        return None
+    sides = [int(side) for side in re.findall(r"\d{1,9}", text)]
+    if not re.fullmatch(r"\s*\d{1,9}(\s*[xX×,*]\s*\d{1,9}){1,2}\s*", text) or 0 in sides:
         raise click.BadParameter(f"{text!r} is not a height, a width and channels, like 96x96x3")
-    return None if text is None else tuple(map(int, re.findall(r"\d+", text)))
+    return Shape(*(*sides, 1)[:3])
+
+
+def _svg_file(_: click.Context, __: click.Parameter, path: Path | None) -> Path | None:
+    """The option's value may be left out, so it could have taken the architecture for one."""
+    if path not in (None, _STDOUT) and not str(path).lower().endswith(".svg"):
+        raise click.BadParameter(f"{str(path)!r} does not end in .svg; to print the diagram, put --svg last")
+    return path
 
 
 @click.command()
-@click.argument("architecture")
-@click.option("--data", metavar="NAME|PATH", help=options.DATA_HELP)
+@options.recipe
+@options.source(required=False)
 @click.option("--data-dir", type=options.PATH, expose_value=False, hidden=True)  # so that a fit's command line works
 @options.size
 @click.option("--input", "shape", callback=_shape, metavar="HxWxC", help="Instead of --data: the images' shape.")
@@ -32,15 +46,26 @@ def _shape(_: click.Context, __: click.Parameter, text: str | None) -> tuple[int
 )
 @options.planning
 @click.option("--plan", is_flag=True, help="Also the lowered steps, and what each pass saved.")
+@click.option(
+    "--svg",
+    type=options.PATH,
+    is_flag=False,
+    flag_value="-",
+    callback=_svg_file,
+    metavar="[FILE]",
+    help="Only draw the network: to FILE, or on stdout.",
+)
 @options.as_json
 def explain(
-    architecture: str,
+    architecture: str | None,
+    preset: str | None,
     data: str | None,
     size: int | None,
-    shape: tuple[int, ...] | None,
+    shape: Shape | None,
     classes: int,
     images: int | None,
     plan: bool,
+    svg: Path | None,
     as_json: bool,
     **settings: Any,
 ) -> None:
@@ -50,21 +75,31 @@ def explain(
     Examples:
       archc explain "Km(5,256)-AP(3,2)-C(3,512)-R2-AP2" --data cifar10 --plan
       archc explain "Km(9,256)-MP(4,2)-C(3,256)-R2-AP2" --input 96x96x3 --classes 10
+      archc explain --preset fast --data photos/ --svg network.svg
     """
-    from archc.data import describe
+    from archc.data import Description, describe
+    from archc.display.diagram import diagram
     from archc.display.explanation import plan_details
     from archc.explanation import explain
 
-    tree = parse(architecture)
+    recipe = options.recipe_of(architecture, preset)
+    if svg and (as_json or plan):
+        raise click.UsageError("--svg draws the diagram alone; leave out --json and --plan")
     if data is not None and shape is None:
         sizes = describe(data, size=size)
         images = min(images or sizes.train, sizes.train)
-        explanation = explain(tree, sizes.shape, sizes.classes, images=images, test_images=sizes.test, **settings)
     elif shape is not None and data is None:
-        test_images = images // 5 if images else _USUAL_TEST_IMAGES
-        explanation = explain(tree, shape, classes, images=images or _USUAL_IMAGES, test_images=test_images, **settings)
+        sizes = Description(shape, classes, images or _USUAL_IMAGES, images // 5 if images else _USUAL_TEST_IMAGES)
+        images = sizes.train
     else:
         raise click.UsageError("give either --data or --input")
+    if isinstance(recipe, str):
+        click.echo(f"the {recipe} preset; a fit keeps its Flip only if validation shows that it helps", err=True)
+        recipe = preset_architecture(recipe, Shape(*sizes.shape), images, flip=True)
+    if svg:
+        drawing = diagram(recipe, sizes.shape, sizes.classes)
+        return click.echo(drawing) if svg == _STDOUT else write_whole(svg, drawing)
+    explanation = explain(recipe, sizes.shape, sizes.classes, images=images, test_images=sizes.test, **settings)
     if as_json:
         click.echo(json.dumps(explanation.to_dict(plan)))
     else:

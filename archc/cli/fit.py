@@ -1,32 +1,57 @@
 import json
+from pathlib import Path
 from typing import Any
 
 import click
 
 from archc.cli import options
-from archc.language import parse, shapes
+from archc.language import Architecture, shapes
+from archc.output_files import check_outputs
 
 
 @click.command()
-@click.argument("architecture")
+@options.recipe
 @options.data
 @options.fitting
+@click.option("--out", type=options.PATH, metavar="FILE", help="Save the model.")
+@options.report
 @options.as_json
-def fit(architecture: str, as_json: bool, **given: Any) -> None:
-    """Fit a network, and score it on the test images.
+def fit(
+    architecture: str | None, preset: str | None, out: Path | None, report: Path | None, as_json: bool, **given: Any
+) -> None:
+    """Fit a network, and score it on images that it has not seen.
+
+    Without an ARCHITECTURE, a preset picks one. Data without a test split is scored on a part that is left out, or
+    cross-validated if it is small, and then fitted whole.
 
     \b
     Examples:
+      archc fit --data photos/ --out parts.archc
+      archc fit --preset fast --data labels.csv --size 64 --report report.html
       archc fit "Km(5,256)-AP(3,2)-C(3,512)-R2-AP2" --data cifar10
       archc fit "Km(5,64)-AP3" --data digits.npz --train-limit 1000 --json
     """
     from archc.data import describe
 
-    tree = parse(architecture)
-    shapes(tree, describe(given["data"], size=given["size"]).shape)  # an impossible network need not wait for the data
+    recipe = options.recipe_of(architecture, preset)
+    check_outputs([out, report], [given["data"]])
+    if isinstance(recipe, Architecture):  # an impossible network need not wait for the data
+        shapes(recipe, describe(given["data"], size=given["size"]).shape)
 
     from archc.display.results import result_text
     from archc.experiments import experiment
+    from archc.report import write_report
 
-    result = experiment(tree, options.load_data(given), **given)
-    click.echo(json.dumps(result.to_dict()) if as_json else result_text(result))
+    size_is_open, dataset = given["size"] is None, options.load_data(given)
+    if (out or report) and len(dataset.folds) > 1 and given["fold"] is None:
+        raise click.UsageError(f"{dataset.name} gives a model for each of its folds; choose one to keep with --fold")
+    if size_is_open and dataset.preprocessing and given["progress"]:
+        click.echo("chose images of {}×{}×{}; --size sets another".format(*dataset.preprocessing.shape), err=True)
+    result = experiment(recipe, dataset, **given)
+    try:
+        if out and result.model:
+            result.model.save(out)
+        if report and result.model:
+            write_report(report, result.model, result.evaluation)
+    finally:  # neither a full disk nor a closed pipe costs the other its part of the result
+        click.echo(json.dumps(result.to_dict()) if as_json else result_text(result))

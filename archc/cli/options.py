@@ -1,10 +1,17 @@
 """Options that several commands share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from contextlib import nullcontext, redirect_stderr
+from io import StringIO
 from pathlib import Path
 from typing import Any
 
 import click
+from click.shell_completion import CompletionItem
+
+from archc.display.tables import printable
+from archc.presets import PRESETS
+from archc.recipes import Recipe, as_recipe
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
@@ -21,24 +28,44 @@ def _together(*decorators: Decorator) -> Decorator:
     return decorate
 
 
-DATA_HELP = "sample, cifar10, cifar100, mnist, fashion-mnist, stl10, an .npz file, a folder of images or a CSV file."
+def _complete_data(_: click.Context, __: click.Parameter, start: str) -> list[CompletionItem]:
+    from archc.data import NAMED_SETS
+
+    names = [CompletionItem(name) for name in NAMED_SETS if start and name.startswith(start)]
+    return names or [CompletionItem(start, type="file")]
+
+
+def source(required: bool = True) -> Decorator:
+    return click.option("--data", required=required, metavar="NAME|PATH", shell_complete=_complete_data, help=_SOURCES)
+
+
+_SOURCES = "sample, cifar10, cifar100, mnist, fashion-mnist, stl10, an .npz file, a folder of images or a CSV file."
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 train_limit = click.option("--train-limit", type=POSITIVE, metavar="N", help="Use a seeded, stratified sample of N.")
 size = click.option("--size", type=POSITIVE, metavar="PIXELS", help="Bring image files to this side.")
+data_dir = click.option("--data-dir", type=PATH, help="Where a named data set's files already lie.")
+skip_unreadable = click.option("--skip-unreadable", is_flag=True, help="Go on without image files that cannot be read.")
+threads = click.option("--threads", type=POSITIVE, metavar="N", help="Default: all cores.")
+model = click.argument("model_file", metavar="MODEL", type=PATH)
+report = click.option("--report", type=PATH, metavar="FILE", help="Also write a report, as one HTML page.")
 
+recipe = _together(
+    click.argument("architecture", required=False),
+    click.option("--preset", type=click.Choice(list(PRESETS)), help="Instead of a string. With neither: default."),
+)
 data = _together(
-    click.option("--data", required=True, metavar="NAME|PATH", help=DATA_HELP),
-    click.option("--data-dir", type=PATH, help="Where a named data set's files already lie."),
+    source(),
+    data_dir,
     train_limit,
     click.option("--fold", type=int, metavar="K", help="Of a data set with folds, only this one (from 0)."),
     size,
     click.option("--resize", type=click.Choice(["crop", "pad", "stretch"]), default="crop", help="How, if not square."),
     click.option("--unlabeled", type=PATH, metavar="DIR", help="More images, for the layers that need no labels."),
-    click.option("--skip-unreadable", is_flag=True, help="Go on without image files that cannot be read."),
+    skip_unreadable,
 )
 planning = _together(
-    click.option("--threads", type=POSITIVE, metavar="N", help="Default: all cores."),
+    threads,
     click.option(
         "--memory", metavar="SIZE", help="Budget for the whole process, like 2GB. Default: 70% of what is free."
     ),
@@ -52,12 +79,23 @@ fitting = _together(
 )
 
 
+def recipe_of(architecture: str | None, preset: str | None) -> Recipe:
+    if architecture is not None and preset is not None:
+        raise click.UsageError("give either an architecture or --preset, which picks one")
+    return as_recipe(preset or architecture)
+
+
 def load_data(options: dict[str, Any]) -> Any:
     """Takes the options that say what to load out of `options`, and loads it."""
     from archc.data import load
 
     reading = {name: options.pop(name) for name in ("data_dir", "size", "resize", "unlabeled", "skip_unreadable")}
-    dataset = load(options.pop("data"), threads=options["threads"], **reading)
-    for file in dataset.skipped:
-        click.echo(f"skipped {file}", err=True)
+    with nullcontext() if options["progress"] else redirect_stderr(StringIO()):  # decoding draws its own bars
+        dataset = load(options.pop("data"), threads=options["threads"], **reading)
+    name_skipped(dataset.skipped)
     return dataset
+
+
+def name_skipped(files: Iterable[object]) -> None:
+    for file in files:
+        click.echo(printable(f"skipped {file}"), err=True)

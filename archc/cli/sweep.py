@@ -7,7 +7,7 @@ import click
 from archc.cli import options
 from archc.errors import ArchcError
 from archc.language import read_sweep
-from archc.output_files import check_writable, write_whole
+from archc.output_files import check_outputs, write_whole
 
 
 @click.command()
@@ -35,8 +35,7 @@ def sweep(
     candidates = candidates_of([*patterns, *(read_sweep(file) if file else ())])
     if not candidates:
         raise click.UsageError("give a pattern, or --from FILE")
-    for path in filter(None, (csv, plot)):
-        check_writable(path)
+    check_outputs([csv, plot], [file, given["data"]])
     if plot:
         check_plot(plot)
     results = sweep(candidates, options.load_data(given), **given)

@@ -1,0 +1,45 @@
+import json
+from pathlib import Path
+from typing import Any
+
+import click
+
+from archc.cli import options
+from archc.output_files import check_outputs
+
+
+@click.command("eval")
+@options.model
+@options.source()
+@options.data_dir
+@options.skip_unreadable
+@options.threads
+@options.report
+@options.as_json
+def evaluate(model_file: Path, data: str, report: Path | None, as_json: bool, **reading: Any) -> None:
+    """Score a saved model on labelled images.
+
+    It takes the data's test split, or else its validation split, or else all of it.
+
+    \b
+    Examples:
+      archc eval parts.archc --data more-photos/ --report report.html
+      archc eval digits.archc --data mnist --json
+    """
+    from archc.data import load as load_data
+    from archc.display.scores import evaluation_text
+    from archc.evaluation import evaluate
+    from archc.model_file import load
+    from archc.report import write_report
+
+    check_outputs([report], [model_file, data])
+    model = load(model_file, threads=reading["threads"])
+    dataset = load_data(data, preprocessing=model.preprocessing, **reading)
+    options.name_skipped(dataset.skipped)
+    evaluation = evaluate(model, dataset)
+    if report:
+        write_report(report, model, evaluation)
+    if as_json:
+        click.echo(json.dumps({"architecture": str(model.architecture)} | evaluation.to_dict()))
+    else:
+        click.echo(f"{model.architecture}\n{evaluation_text(evaluation)}")

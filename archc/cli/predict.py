@@ -1,0 +1,43 @@
+import json
+from pathlib import Path
+
+import click
+
+from archc.cli import options
+from archc.output_files import check_outputs, write_whole
+
+
+@click.command()
+@options.model
+@click.argument("images", nargs=-1, required=True, type=click.Path(readable=False))
+@click.option("--top", type=options.POSITIVE, default=1, metavar="K", help="Give the K most probable classes.")
+@click.option("--csv", type=options.PATH, metavar="FILE", help="Also write the table as CSV.")
+@options.as_json
+@options.skip_unreadable
+@options.threads
+def predict(
+    model_file: Path,
+    images: tuple[str, ...],
+    top: int,
+    csv: Path | None,
+    as_json: bool,
+    skip_unreadable: bool,
+    threads: int | None,
+) -> None:
+    """Label image files, and all images below folders.
+
+    \b
+    Examples:
+      archc predict parts.archc photo.jpg
+      archc predict parts.archc new/ --top 3 --csv out.csv
+    """
+    from archc.display.predictions import predictions_csv, predictions_text
+    from archc.evaluation import predict_files
+    from archc.model_file import load
+
+    check_outputs([csv], [model_file, *images])
+    predictions = predict_files(load(model_file, threads=threads), images, top=top, skip_unreadable=skip_unreadable)
+    options.name_skipped(predictions.skipped)
+    if csv:
+        write_whole(csv, predictions_csv(predictions))
+    click.echo(json.dumps(predictions.to_list()) if as_json else predictions_text(predictions))
