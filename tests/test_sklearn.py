@@ -1,0 +1,70 @@
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from pictures import SMALL, striped_set
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+import archc
+from archc.sklearn import ArchClassifier, ArchTransformer
+
+IMAGES, LABELS = striped_set(60)
+ROWS = IMAGES.reshape(60, -1)
+
+
+# The checks pass rows of many widths, which are 1×1 maps, so the networks have windows of one.
+@parametrize_with_checks(
+    [ArchClassifier("Tap-Rand(1,4)-R2"), ArchTransformer("C(1,1)-R2"), ArchTransformer("Rand(1,4)-R2")]
+)
+def test_scikit_learns_own_checks(estimator, check):
+    check(estimator)
+
+
+def test_flat_rows_are_the_same_as_images():
+    flat = ArchClassifier(SMALL, image_shape=(12, 14, 3)).fit(ROWS, LABELS)
+    np.testing.assert_array_equal(flat.predict_proba(ROWS), archc.fit(SMALL, IMAGES, LABELS).predict_proba(IMAGES))
+
+
+def test_cross_validation_leaves_no_cache(own_cache):
+    assert cross_val_score(ArchClassifier(SMALL), IMAGES, LABELS, cv=3).tolist() == [1, 1, 1]
+    assert not list(own_cache.rglob("*.npz"))
+
+
+def test_a_grid_search_finds_the_better_string():
+    search = GridSearchCV(ArchClassifier(image_shape=(12, 14, 3)), {"architecture": ["AP1", SMALL]}, cv=2)
+    assert search.fit(ROWS, LABELS).best_params_ == {"architecture": SMALL}
+
+
+def test_features_in_a_pipeline():
+    pipeline = make_pipeline(ArchTransformer("Km(3,8)-C(2,4)-R2-AP2"), StandardScaler(), LogisticRegression())
+    assert pipeline.fit(IMAGES, LABELS).score(*striped_set(30, seed=1)) == 1
+    assert len(pipeline[0].get_feature_names_out()) == 32
+
+
+def test_only_some_transformers_need_labels():
+    features = ArchTransformer(SMALL).fit_transform(IMAGES)
+    np.testing.assert_array_equal(features, archc.fit(SMALL, IMAGES, LABELS).transform(IMAGES))
+    with pytest.raises(ValueError, match="requires y"):
+        ArchTransformer("C(3,4)-R2-AP2").fit(IMAGES)
+
+
+def test_the_model_inside_keeps_the_class_names(tmp_path):
+    names = np.array(["a", "b", "c"], object)[LABELS]
+    ArchClassifier().fit(IMAGES, names).model_.save(tmp_path / "model")
+    assert archc.load(tmp_path / "model").score(IMAGES, names) == 1
+
+
+@pytest.mark.parametrize(("shape", "message"), [(None, "give image_shape"), ((12, 14), "rows of 504 values")])
+def test_a_missing_or_wrong_image_shape(shape, message):
+    with pytest.raises(archc.ArchcError, match=message):
+        ArchClassifier(SMALL, image_shape=shape).fit(ROWS, LABELS)
+
+
+def test_without_scikit_learn_the_extra_is_named():
+    script = "import sys; sys.modules['sklearn'] = None; import archc.sklearn"
+    assert "[sklearn]" in subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stderr
