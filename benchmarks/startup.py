@@ -1,0 +1,45 @@
+"""How long `archc predict` of one image takes as a whole process, against importing Numba and SciPy."""
+
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import click
+import numpy as np
+from PIL import Image
+
+import archc
+
+REFERENCE = "Km(5,256)-AP(3,2)-C(3,512)-R2-AP2"
+MOST_RATIO = 3
+
+
+@click.command(help=__doc__)
+@click.argument("architecture", default=REFERENCE)
+@click.option("--runs", default=9)
+def main(architecture: str, runs: int) -> None:
+    # What a linear model has learnt has no bearing on its speed, so a little noise will do.
+    images = np.random.default_rng(0).integers(0, 256, (100, 32, 32, 3), np.uint8)
+    with tempfile.TemporaryDirectory() as folder:
+        model, picture = Path(folder, "model.archc"), Path(folder, "picture.png")
+        archc.fit(architecture, images, np.arange(len(images)) % 10, cache=False).save(model)
+        Image.fromarray(images[0]).save(picture)
+        commands = (["-c", "import numba, scipy.linalg"], ["-m", "archc", "predict", str(model), str(picture)])
+        _, *rounds = ([timed(command) for command in commands] for _ in range(runs + 1))  # the first may compile
+    imports, predict = map(statistics.median, zip(*rounds, strict=True))
+    click.echo(f"import numba, scipy.linalg  {imports:.3f} s")
+    click.echo(f"archc predict               {predict:.3f} s  {predict / imports:.2f}× (at most {MOST_RATIO}×)")
+    sys.exit(predict > MOST_RATIO * imports)
+
+
+def timed(arguments: list[str]) -> float:
+    start = time.perf_counter()
+    subprocess.run([sys.executable, *arguments], check=True, stdout=subprocess.DEVNULL)
+    return time.perf_counter() - start
+
+
+if __name__ == "__main__":
+    main()
