@@ -5,21 +5,27 @@ from typing import Any
 
 import numpy as np
 
-from archc.data.images import Images, LazyImages, chunks
+from archc.data.images import Images, LazyImages, RemoteImages, SharedImages, chunks, sources
 from archc.errors import DataError
 
 _MOST_COLOUR_CHANNELS = 4
 _LARGEST_PIXEL = float(np.finfo(np.float32).max)
+_CHECKED = SharedImages, RemoteImages  # as they are read, or before they were handed to a cluster
 
 
 def as_images(x: Any) -> Images:
     """`x`, which is N×H×W or N×H×W×C, as checked N×H×W×C images. An array is not copied."""
-    images = x if isinstance(x, LazyImages) else _as_pixels(x)
+    if type(x).__module__.partition(".")[0] in ("dask", "zarr") and hasattr(x, "chunks"):
+        from archc.data.zarr_arrays import ChunkedImages  # it builds on this module
+
+        return ChunkedImages(x)
+    images = x if isinstance(x, LazyImages) else as_pixels(x)
     image_shape(images.shape)
     if isinstance(images, np.ndarray) and images.ndim == 3:
         images = images[..., np.newaxis]
-    if images.dtype.kind == "f":
-        _check_finite(images)
+    if images.dtype.kind == "f" and not all(isinstance(source, _CHECKED) for source in sources(images, RemoteImages)):
+        for rows in chunks(images):
+            check_finite(images[rows], np.arange(rows.start, rows.stop))
     return images
 
 
@@ -78,7 +84,7 @@ def format_shape(shape: Iterable[int]) -> str:
     return "×".join(map(str, shape)) or "a single value"
 
 
-def _as_pixels(x: Any) -> np.ndarray:
+def as_pixels(x: Any) -> np.ndarray:
     try:
         pixels = np.asarray(x)
         if pixels.dtype == object:
@@ -99,13 +105,15 @@ def _looks_channels_first(first: int, second: int, last: int) -> bool:
     return second == last or second > 2 * first
 
 
-def _check_finite(images: Images) -> None:
-    for rows in chunks(images):
-        usable = np.abs(images[rows]).max(axis=(1, 2, 3)).astype(np.float64) <= _LARGEST_PIXEL
-        if not usable.all():
-            row = rows.start + int(usable.argmin())
-            cause = "NaN" if np.isnan(images[row : row + 1]).any() else "infinity, or a value too large for float32"
-            raise DataError(f"image {row} contains {cause}")
+def check_finite(pixels: np.ndarray, rows: np.ndarray) -> None:
+    """`rows` are the numbers by which the user knows these images."""
+    if pixels.dtype.kind != "f":
+        return
+    usable = np.abs(pixels).max(axis=(1, 2, 3)).astype(np.float64) <= _LARGEST_PIXEL
+    if not usable.all():
+        first = int(usable.argmin())
+        cause = "NaN" if np.isnan(pixels[first]).any() else "infinity, or a value too large for float32"
+        raise DataError(f"image {rows[first]} contains {cause}")
 
 
 def _unbox(labels: list[Any]) -> np.ndarray:

@@ -5,9 +5,10 @@ import tempfile
 import threading
 import weakref
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from itertools import pairwise
 from pathlib import Path
-from typing import IO, Any, Protocol
+from typing import IO, Any, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
@@ -15,6 +16,8 @@ from numpy.typing import ArrayLike, DTypeLike
 from archc.errors import DataError
 
 CHUNK_BYTES = 4 << 20
+
+Result = TypeVar("Result")
 
 
 class Images(Protocol):
@@ -49,11 +52,41 @@ def concatenate(parts: Sequence[Images]) -> Images:
 
 def resident_bytes(images: Images) -> int:
     """The memory that the pixels behind these images take. A memory map's pages count too, once they are read."""
-    if isinstance(images, _Subset):
-        return resident_bytes(images.source)
+    return sum(source.nbytes for source in sources(images) if isinstance(source, np.ndarray))
+
+
+def sources(images: Images, stop_at: type | tuple[()] = ()) -> list[Images]:
+    """The arrays and files behind these images; or, where they come first, the images of the type to `stop_at`."""
     if isinstance(images, _Joined):
-        return sum(map(resident_bytes, images.parts))
-    return images.nbytes if isinstance(images, np.ndarray) else 0
+        return [source for part in images.parts for source in sources(part, stop_at)]
+    if isinstance(images, _Subset | RemoteImages) and not isinstance(images, stop_at):
+        return sources(images.source, stop_at)
+    return [images]
+
+
+def origins(images: Images, rows: np.ndarray, stop_at: type | tuple[()] = ()) -> Iterator[tuple[Images, np.ndarray]]:
+    """The same for some rows: each stretch of them that comes from one source, and their numbers there."""
+    if isinstance(images, _Joined):
+        starts = np.cumsum([0, *map(len, images.parts)])
+        parts = np.searchsorted(starts, rows, "right") - 1
+        for start, stop in pairwise([*np.flatnonzero(np.diff(parts, prepend=-1)), len(rows)]):
+            yield from origins(images.parts[parts[start]], rows[start:stop] - starts[parts[start]], stop_at)
+    elif isinstance(images, _Subset | RemoteImages) and not isinstance(images, stop_at):
+        yield from origins(images.source, images.rows[rows] if isinstance(images, _Subset) else rows, stop_at)
+    elif len(rows):
+        yield images, rows
+
+
+def scan(function: Callable[[np.ndarray], Result], images: Images) -> list[Result]:
+    """A cheap function of each stretch of the images, in order, computed wherever they lie."""
+    results = []
+    for source, rows in origins(images, np.arange(len(images)), RemoteImages):
+        if isinstance(source, RemoteImages):
+            results += source.scan(function, rows)
+        else:
+            part = images if source is images else _Subset(source, rows)
+            results += [function(part[chunk]) for chunk in chunks(part)]
+    return results
 
 
 def as_index(indices: ArrayLike) -> np.ndarray:
@@ -86,14 +119,34 @@ class LazyImages(ABC):
     def _read(self, rows: np.ndarray) -> np.ndarray: ...
 
 
+class SharedImages(LazyImages):
+    """Images that another process or machine can read for itself. They are checked as they are read."""
+
+    @abstractmethod
+    def reader(self, rows: np.ndarray) -> Callable[[], np.ndarray]:
+        """A function that reads these rows, and whose pickle is small."""
+
+
+class RemoteImages(LazyImages):
+    """Images that are worked on in other processes."""
+
+    def __init__(self, source: Images) -> None:
+        super().__init__(source.shape, source.dtype)
+        self.source = source
+
+    @abstractmethod
+    def scan(self, function: Callable[[np.ndarray], Result], rows: np.ndarray) -> list[Result]:
+        """See the function of this name."""
+
+
 class _Subset(LazyImages):
     def __init__(self, source: Images, rows: np.ndarray) -> None:
         super().__init__((len(rows), *source.shape[1:]), source.dtype)
         self.source = source
-        self._rows = rows
+        self.rows = rows
 
     def _read(self, rows: np.ndarray) -> np.ndarray:
-        return self.source[self._rows[rows]]
+        return self.source[self.rows[rows]]
 
 
 class _Joined(LazyImages):

@@ -11,11 +11,12 @@ from archc.data.arrays import format_shape
 from archc.data.dataset import Dataset, Description
 from archc.data.failures import reading
 from archc.data.files.listing import Entry, list_folder
-from archc.data.files.readers import PathName, describe_entries, read_entries, read_images
+from archc.data.files.readers import BatchOpener, PathName, describe_entries, local_batch, read_entries, read_images
 from archc.data.files.table import TABLE_SUFFIXES, list_table
 from archc.data.named import NAMED_SETS, NamedSet
 from archc.data.npz import describe_npz, read_npz
 from archc.data.preprocessing import Preprocessing
+from archc.data.zarr_store import describe_zarr, is_zarr, read_zarr
 from archc.errors import DataError
 
 LARGEST_SIDE = 2048
@@ -33,12 +34,14 @@ def load(
     skip_unreadable: bool = False,
     preprocessing: Preprocessing | None = None,
     threads: int | None = None,
+    open_batch: BatchOpener = local_batch,
 ) -> Dataset:
-    """Reads a named data set, an .npz file, a folder of class folders, or a CSV file of paths and labels.
+    """Reads a named data set, an .npz file, a Zarr store, a folder of class folders, or a CSV file of paths and labels.
 
     `data_dir` holds a named set's files, which are otherwise downloaded. `size` (a side, or a height and a width)
     and `resize` apply to image files, and a fitted model's `preprocessing` takes the place of both. `unlabeled` is
-    a folder of further images, and takes the place of a named set's own.
+    a folder of further images, and takes the place of a named set's own. `open_batch` is how a cluster takes
+    over the decoding of files.
     """
     sides = _as_sides(size)
     if unlabeled is not None and not Path(unlabeled).exists():
@@ -48,8 +51,8 @@ def load(
             _check_native_size(named.description, sides, source)
             dataset = named.load(None if data_dir is None else Path(data_dir).expanduser())
         case Path() as archive:
-            _check_native_size(describe_npz(archive), sides, source)
-            dataset = read_npz(archive, str(source))
+            _check_native_size(_describe_archive(archive), sides, source)
+            dataset = (read_zarr if archive.is_dir() else read_npz)(archive, str(source))
         case entries:
             dataset = read_entries(
                 str(source),
@@ -59,11 +62,12 @@ def load(
                 preprocessing=preprocessing,
                 skip_unreadable=skip_unreadable,
                 threads=threads,
+                open_batch=open_batch,
             )
     if unlabeled is None:
         return dataset
     like_training = dataset.preprocessing or replace(Preprocessing.like(dataset.train.images), resize=resize)
-    images, _, skipped = read_images(unlabeled, like_training, skip_unreadable, threads)
+    images, _, skipped = read_images(unlabeled, like_training, skip_unreadable, threads, open_batch)
     return replace(dataset, unlabeled=images, skipped=dataset.skipped + skipped)
 
 
@@ -74,7 +78,7 @@ def describe(source: PathName, *, size: Size | None = None) -> Description:
         case NamedSet(description=description):
             pass
         case Path() as archive:
-            description = describe_npz(archive)
+            description = _describe_archive(archive)
         case entries:
             return describe_entries(entries, sides)
     _check_native_size(description, sides, source)
@@ -82,7 +86,7 @@ def describe(source: PathName, *, size: Size | None = None) -> Description:
 
 
 def _identify(source: PathName) -> NamedSet | Path | list[Entry]:
-    """A named set, the path of an .npz file, or the files that a folder or a table lists."""
+    """A named set, the path of an .npz file or a Zarr store, or the files that a folder or a table lists."""
     if isinstance(source, str):
         for name, named in NAMED_SETS.items():
             if _plain(source) == _plain(name):
@@ -95,12 +99,16 @@ def _identify(source: PathName) -> NamedSet | Path | list[Entry]:
         hint = f"did you mean {close[0]}?" if close else f"the named sets are {', '.join(NAMED_SETS)}"
         raise DataError(f"there is no data set, file or folder called {str(source)!r}; {hint}")
     if path.is_dir():
-        return list_folder(path)
+        return path if is_zarr(path) else list_folder(path)
     if path.suffix.lower() in TABLE_SUFFIXES:
         return list_table(path)
     if path.suffix.lower() == ".npz":
         return path
     raise DataError(f"{path} is not a folder, an .npz file or a .csv file")
+
+
+def _describe_archive(path: Path) -> Description:
+    return describe_zarr(path) if path.is_dir() else describe_npz(path)
 
 
 def _plain(name: str) -> str:

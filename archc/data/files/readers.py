@@ -1,6 +1,6 @@
 """From lists of image files to data sets, and to a model's input."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -17,6 +17,13 @@ if TYPE_CHECKING:
     from archc.data.files.batch import Batch
 
 PathName = str | PathLike[str]
+BatchOpener = Callable[[Sequence[str], int | None], "Batch"]  # from paths and a number of threads
+
+
+def local_batch(paths: Sequence[str], threads: int | None) -> "Batch":
+    from archc.data.files.batch import Batch  # brings in the imaging libraries
+
+    return Batch(paths, threads)
 
 
 def read_images(
@@ -24,6 +31,7 @@ def read_images(
     preprocessing: Preprocessing,
     skip_unreadable: bool = False,
     threads: int | None = None,
+    open_batch: BatchOpener = local_batch,
 ) -> tuple[Images, list[str], tuple[Unreadable, ...]]:
     """The files, and all images below the folders, as a model wants them; their paths; and the files skipped."""
     _check_repeatable(preprocessing)
@@ -31,7 +39,7 @@ def read_images(
     if not sources:
         raise DataError("no image files or folders were given")
     paths = [path for source in sources for path in _expand(Path(source))]
-    batch = _open_batch(paths, threads)
+    batch = open_batch(paths, threads)
     images, _ = batch.decode(preprocessing)
     batch.check(skip_unreadable)
     rows = batch.readable_rows
@@ -47,11 +55,12 @@ def read_entries(
     preprocessing: Preprocessing | None,
     skip_unreadable: bool,
     threads: int | None,
+    open_batch: BatchOpener,
 ) -> Dataset:
     if preprocessing is not None:
         _check_repeatable(preprocessing)
     paths, labels, parts, groups = zip(*entries, strict=True)
-    batch = _open_batch(paths, threads)
+    batch = open_batch(paths, threads)
     images, applied = batch.decode(preprocessing or batch.choose(size, resize), measure_white=preprocessing is None)
     batch.check(skip_unreadable)
     whole = Split(images, np.array(labels), np.array(paths, object), None if groups[0] is None else np.array(groups))
@@ -71,17 +80,11 @@ def read_entries(
 
 
 def describe_entries(entries: Sequence[Entry], size: tuple[int, int] | None) -> Description:
-    batch = _open_batch([entry.path for entry in entries], threads=None)
+    batch = local_batch([entry.path for entry in entries], threads=None)
     readable = [entries[row] for row in batch.readable_rows]
     labels = [entry.label for entry in readable if entry.part == "train"]
     test_count = sum(entry.part == "test" for entry in readable)
     return Description(batch.choose(size, "crop").shape, len(set(labels)), len(labels), test_count)
-
-
-def _open_batch(paths: Sequence[str], threads: int | None) -> "Batch":
-    from archc.data.files.batch import Batch  # brings in the imaging libraries
-
-    return Batch(paths, threads)
 
 
 def _expand(source: Path) -> list[str]:
