@@ -12,6 +12,7 @@ from archc.model import Model
 from archc.progress import Progress, progress_for
 from archc.recipes import Recipe, as_recipe
 from archc.settings import Settings
+from archc.sites import Site, site_for
 from archc.training import TrainingSet
 
 
@@ -24,6 +25,7 @@ def fit(
     groups: Any = None,
     unlabeled: Any = None,
     progress: bool = False,
+    cluster: Any = None,
     **settings: Any,
 ) -> Model:
     """Fit a network on N×H×W or N×H×W×C images and their labels.
@@ -31,17 +33,19 @@ def fit(
     `architecture` is a string, a syntax tree, the name of a preset, or None for the default preset.
     Choices are made on `validation` (images, labels), or else on a part of the images that is set aside, with the
     rows of each of `groups` on one side. `unlabeled` images also feed the layers that need no labels.
+    `cluster` is a Dask `Client`, a scheduler's address, or "local:N"; images may be Dask or Zarr arrays.
     `settings` are `seed`, `threads`, `memory`, `optimize` and `cache`.
     """
     recipe, options, shown = as_recipe(architecture), Settings(**settings), progress_for(progress)
-    training = TrainingSet.of(
-        _split(images, labels, groups),
-        options.seed,
-        None if validation is None else _split(*validation),
-        None if unlabeled is None else as_images(unlabeled),
-    )
-    ((model,),) = fit_together([architecture_for(recipe, training, options, shown)], training, options, shown)
-    model.preprocessing = Preprocessing.like(training.images)
+    with site_for(cluster, options.threads) as site:
+        training = TrainingSet.of(
+            _split(site, images, labels, groups),
+            options.seed,
+            None if validation is None else _split(site, *validation),
+            None if unlabeled is None else site.attach(as_images(unlabeled)),
+        )
+        ((model,),) = fit_together([architecture_for(recipe, training, options, shown)], training, options, shown)
+        model.preprocessing = Preprocessing.like(training.images)
     return model
 
 
@@ -53,6 +57,6 @@ def architecture_for(recipe: Recipe, training: TrainingSet, settings: Settings, 
     return architecture
 
 
-def _split(images: Any, labels: Any, groups: Any = None) -> Split:
-    images = as_images(images)
+def _split(site: Site, images: Any, labels: Any, groups: Any = None) -> Split:
+    images = site.attach(as_images(images))
     return Split(images, as_labels(labels, len(images)), groups=None if groups is None else np.asarray(groups))

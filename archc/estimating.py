@@ -7,6 +7,7 @@ from numpy import ndarray
 
 from archc.data import Split, duplicate_groups, folds, holdout
 from archc.data.images import concatenate
+from archc.sites import fingerprints
 
 _FOLDS = 5
 _FEWEST_FOR_ONE_SPLIT = 1000  # a fifth of fewer gives an interval too wide to be of use
@@ -52,4 +53,4 @@ def _groups(splits: list[Split]) -> ndarray:
         np.arange(-end, len(split) - end) if split.groups is None else split.groups
         for split, end in zip(splits, ends, strict=True)
     ]
-    return duplicate_groups(concatenate([split.images for split in splits]), np.concatenate(given))
+    return duplicate_groups(fingerprints(concatenate([split.images for split in splits])), np.concatenate(given))

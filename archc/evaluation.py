@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 from numpy import ndarray
 
-from archc.data import Dataset, Unreadable, load, read_images
+from archc.data import Dataset, Unreadable, read_images
 from archc.data.files.readers import PathName
 from archc.errors import SettingsError
 from archc.metrics import Evaluation
 from archc.model import Model, evaluation_of, probabilities_of
+from archc.sites import site_for
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,23 +34,31 @@ class FilePredictions:
 
 
 def predict_files(
-    model: Model, paths: PathName | Iterable[PathName], *, top: int = 1, skip_unreadable: bool = False
+    model: Model,
+    paths: PathName | Iterable[PathName],
+    *,
+    top: int = 1,
+    skip_unreadable: bool = False,
+    cluster: Any = None,
 ) -> FilePredictions:
     """What `archc predict` does, for image files and all images below folders."""
     if top < 1:
         raise SettingsError(f"top must be at least 1, not {top}")
     assert model.preprocessing is not None
-    images, names, skipped = read_images(paths, model.preprocessing, skip_unreadable, model.settings.threads)
-    probabilities = probabilities_of(model, images)
+    threads = model.settings.threads
+    with site_for(cluster, threads) as site:
+        images, names, skipped = read_images(paths, model.preprocessing, skip_unreadable, threads, site.open_batch)
+        probabilities = probabilities_of(model, site.attach(images))
     best = np.argsort(-probabilities, axis=1, kind="stable")[:, :top]
     return FilePredictions(names, model.classes[best], np.take_along_axis(probabilities, best, 1), skipped)
 
 
-def evaluate(model: Model, data: Dataset | PathName) -> Evaluation:
+def evaluate(model: Model, data: Dataset | PathName, *, cluster: Any = None) -> Evaluation:
     """What `archc eval` does: scores the test split, or else the validation split, or else all images."""
-    dataset = data if isinstance(data, Dataset) else load(data, preprocessing=model.preprocessing)
-    splits = {"test": dataset.test, "validation": dataset.validation, "all": dataset.train}
-    name, split = next((name, split) for name, split in splits.items() if split)
-    if dataset.preprocessing is None or dataset.preprocessing != model.preprocessing:
-        model.checked(split.images)
-    return evaluation_of(model, split, name)
+    with site_for(cluster, model.settings.threads) as site:
+        dataset = site.dataset(data, preprocessing=model.preprocessing)
+        splits = {"test": dataset.test, "validation": dataset.validation, "all": dataset.train}
+        name, split = next((name, split) for name, split in splits.items() if split)
+        if dataset.preprocessing is None or dataset.preprocessing != model.preprocessing:
+            model.checked(split.images)
+        return evaluation_of(model, split, name)

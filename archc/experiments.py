@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from archc.api import architecture_for
-from archc.data import Dataset, Images, Preprocessing, Split, load, stratified_sample
+from archc.data import Dataset, Images, Preprocessing, Split, stratified_sample
 from archc.errors import SettingsError
 from archc.estimating import cross_validates, rehearsals
 from archc.fitting import fit_together
@@ -20,6 +20,7 @@ from archc.model import Model, predict_together
 from archc.progress import Progress, progress_for
 from archc.recipes import Recipe, as_recipe
 from archc.settings import Settings
+from archc.sites import site_for
 from archc.training import TrainingSet
 
 Data = Dataset | str | PathLike[str]
@@ -151,6 +152,7 @@ def experiment(
     train_limit: int | None = None,
     fold: int | None = None,
     progress: bool = False,
+    cluster: Any = None,
     **settings: Any,
 ) -> Result:
     """What `archc fit` does. `data` is a name, a path or what `load_data` gave; the rest is as for `fit`.
@@ -158,16 +160,18 @@ def experiment(
     A data set with folds is fitted on each, unless `fold` names one. One without a test split is scored on a part
     that is left out, or cross-validated if it is small, and then fitted whole.
     """
-    recipe, runs = as_recipe(architecture), []
-    for trial in trials(data, Settings(**settings), train_limit, fold):
-        start, run = time.perf_counter(), trial.run if trial.dataset.test else trial.run_without_test
-        result = run(recipe, progress_for(progress))
-        runs.append(replace(result, seconds=time.perf_counter() - start))
+    recipe, options, runs = as_recipe(architecture), Settings(**settings), []
+    with site_for(cluster, options.threads) as site:
+        for trial in trials(site.dataset(data), options, train_limit, fold):
+            start, run = time.perf_counter(), trial.run if trial.dataset.test else trial.run_without_test
+            result = run(recipe, progress_for(progress))
+            runs.append(replace(result, seconds=time.perf_counter() - start))
     return Result.mean_of(runs)
 
 
-def trials(data: Data, settings: Settings, train_limit: int | None, fold: int | None, seeds: int = 1) -> list[Trial]:
-    dataset = data if isinstance(data, Dataset) else load(data)
+def trials(
+    dataset: Dataset, settings: Settings, train_limit: int | None, fold: int | None, seeds: int = 1
+) -> list[Trial]:
     folds = {f"fold {number}": dataset.train.take(rows) for number, rows in enumerate(dataset.folds)}
     if fold is not None:
         if not 0 <= fold < len(folds):

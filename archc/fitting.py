@@ -11,14 +11,15 @@ from archc.data import Images
 from archc.execution.checkpoints import Checkpoints
 from archc.execution.executor import Executor
 from archc.execution.map_tasks import Brightness
-from archc.execution.shard import Shard, Workers, collected
+from archc.execution.shard import Workers, collected
 from archc.language import Architecture
 from archc.model import Model
-from archc.plan.compiler import build_graph, make_plan
+from archc.plan.compiler import build_graph
 from archc.plan.graph import Graph, Head
 from archc.plan.ops import Prefix
 from archc.progress import Progress
 from archc.settings import Settings
+from archc.sites import Crew
 from archc.training import TrainingSet
 from archc.weights import Choice, Filters, PixelScale
 
@@ -35,13 +36,13 @@ def fit_together(
     test: Images | None = None,
 ) -> Iterator[list[Model]]:
     """Fit all in one graph, and yield models as they are finished. Scoring `test` is left room for, but not done."""
-    problem = training.problem(test)
-    resources = settings.resources(problem.resident_bytes)
+    crew = training.crew(settings, test)
+    problem, resources = crew.problem, crew.resources
     graph = build_graph(architectures, problem, settings.optimize)
-    make_plan(graph, problem, resources, settings.optimize)  # refuses what cannot fit before any work is done
-    labelled, unlabeled = _shards(training)
+    crew.plan(graph)  # refuses what cannot fit before any work is done
+    labelled, unlabeled = _workers(crew, training)
     scale = _pixel_scale(labelled, training, settings.seed, resources.threads)
-    context = (training.digest, settings.seed, resources.threads) if settings.cache else None
+    context = (training.digest, settings.seed, crew.division) if settings.cache else None
     seconds_per_work = 1 / machine.core_flops()
 
     def executor(graph: Graph, banks: dict[Prefix, Filters], choices: Mapping[Head, Choice] | None) -> Executor:
@@ -49,7 +50,7 @@ def fit_together(
         if resumed := {prefix: filters for prefix, filters in checkpoints.load().items() if prefix not in banks}:
             progress.note(f"from the cache: {', '.join(str(prefix.bank) for prefix in resumed)}")
         banks = banks | resumed
-        plan = make_plan(graph, problem, resources, settings.optimize, banks)
+        plan = crew.plan(graph, banks)
         sizes = np.bincount(training.labels[~training.held_out | (choices is not None)], minlength=problem.classes)
         return Executor(
             plan, labelled, unlabeled, sizes, scale.gain, settings.seed, resources.threads,
@@ -76,15 +77,17 @@ def fit_together(
             second.timings += first.timings
             yield from models(second)
     finally:
+        crew.dismiss()
         progress.close()
 
 
-def _shards(training: TrainingSet) -> tuple[Workers, Workers | None]:
-    labelled = Shard(training.images, training.labels, training.held_out)
+def _workers(crew: Crew, training: TrainingSet) -> tuple[Workers, Workers | None]:
+    labelled = crew.workers_for(training.images, training.labels, training.held_out)
     if training.unlabeled is None:
         return labelled, None
     count = len(training.unlabeled)
-    return labelled, Shard(training.unlabeled, np.zeros(count, np.intp), np.zeros(count, bool), len(training.labels))
+    no_labels, none_held_out = np.zeros(count, np.intp), np.zeros(count, bool)
+    return labelled, crew.workers_for(training.unlabeled, no_labels, none_held_out, len(training.labels))
 
 
 def _pixel_scale(workers: Workers, training: TrainingSet, seed: int, threads: int) -> PixelScale:

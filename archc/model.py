@@ -1,6 +1,7 @@
 """A fitted network."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from os import PathLike
@@ -14,13 +15,14 @@ from archc import machine
 from archc.classifiers import FittedClassifier, softmax
 from archc.data import Images, Preprocessing, Split, as_images, as_labels, subset
 from archc.data.arrays import format_shape
-from archc.data.images import chunks
+from archc.data.images import scan
 from archc.errors import DataError, SettingsError
 from archc.execution.inference import Extractor
 from archc.language import Architecture, Branch, Shape, parse
 from archc.metrics import Evaluation, Predictions
 from archc.plan.graph import Head, Output, distinct_layers, lower_head, lower_network
 from archc.settings import Settings
+from archc.sites import HERE, Report, Site, site_for, site_of
 from archc.weights import Banks, Choice, PixelScale
 
 _CLOSE_CALL = 0.15  # between the two best scores: about seven times what 16-bit products typically move them
@@ -31,7 +33,8 @@ _OTHER_SCALE = 50  # brighter or darker than the training images by this factor 
 class Model:
     """Takes images as N×H×W or N×H×W×C arrays, of the size and on the scale that it was fitted on.
 
-    An image's results are the same, bit for bit, whatever other images come with it.
+    An image's results are the same, bit for bit, whatever other images come with it. A `cluster` is as for
+    `archc.fit`.
     """
 
     architecture: Architecture
@@ -46,18 +49,20 @@ class Model:
     stages: dict[str, float] = field(default_factory=dict)  # the seconds that each stage of the fit took
     _extractors: dict[int, Extractor] = field(default_factory=dict, init=False)
 
-    def predict(self, images: Any) -> ndarray:
+    def predict(self, images: Any, *, cluster: Any = None) -> ndarray:
         """Each image's most probable class."""
-        return predict_together([self], self.checked(images))[0].labels
+        with self._taking(images, cluster) as checked:
+            return predict_together([self], checked)[0].labels
 
-    def predict_proba(self, images: Any) -> ndarray:
+    def predict_proba(self, images: Any, *, cluster: Any = None) -> ndarray:
         """N × classes."""
-        return probabilities_of(self, self.checked(images))
+        with self._taking(images, cluster) as checked:
+            return probabilities_of(self, checked)
 
-    def score(self, images: Any, labels: Any) -> float:
+    def score(self, images: Any, labels: Any, *, cluster: Any = None) -> float:
         """The accuracy, from 0 to 1."""
-        images = self.checked(images)
-        return evaluation_of(self, Split(images, as_labels(labels, len(images))), "all").accuracy
+        with self._taking(images, cluster) as checked:
+            return evaluation_of(self, Split(checked, as_labels(labels, len(checked))), "all").accuracy
 
     def transform(self, images: Any, layer: int | str | None = None) -> ndarray:
         """The features that the classifier gets, N × features; or the maps after one layer, N×H×W×C.
@@ -84,23 +89,23 @@ class Model:
 
         export(self, Path(path))
 
-    def checked(self, x: Any) -> Images:
-        """`x` as images, unless their shape or scale shows that they are not meant for this model."""
+    def checked(self, x: Any, site: Site = HERE) -> Images:
+        """`x` as images at the site, unless their shape or scale shows that they are not meant for this model."""
         if (
             getattr(x, "shape", None) in (self.input_shape, self.input_shape[:2])
             and x.shape[1:] != self.input_shape[:2]
         ):
             raise DataError("this is one image, but a model takes a batch; pass image[None]")
-        images = as_images(x)
+        images = site.attach(as_images(x))
         if images.shape[1:] != self.input_shape:
             raise DataError(
                 f"the model takes {self.input_shape} images, but these are {format_shape(images.shape[1:])}"
             )
-        peak = max(max(float(chunk.max()), -float(chunk.min())) for chunk in map(images.__getitem__, chunks(images)))
-        # A dark image in whole numbers of the model's own type is just a dark image.
-        same_type = images.dtype.kind != "f" and images.dtype.name == self.scale.dtype
+        if images.dtype.kind != "f" and images.dtype.name == self.scale.dtype:
+            return images  # a dark image in whole numbers of the model's own type is just a dark image
+        peak = max(scan(_peak, images))
         too_dark = 0 < peak * _OTHER_SCALE < self.scale.peak and (peak <= 1 or images.dtype.kind != "f")
-        if not same_type and self.scale.peak and (too_dark or peak > _OTHER_SCALE * self.scale.peak):
+        if self.scale.peak and (too_dark or peak > _OTHER_SCALE * self.scale.peak):
             raise DataError(
                 f"these pixels reach {peak:g}, but the model was fitted on pixels that reach {self.scale.peak:g}; "
                 "bring them to the same scale"
@@ -120,6 +125,11 @@ class Model:
     @property
     def _threads(self) -> int:
         return self.settings.threads or machine.usable_cores()
+
+    @contextmanager
+    def _taking(self, x: Any, cluster: Any) -> Iterator[Images]:
+        with site_for(cluster, self.settings.threads) as site:
+            yield self.checked(x, site)
 
     def _head_at(self, layer: int | str) -> Head:
         places = distinct_layers(self.architecture, self.input_shape)
@@ -147,21 +157,23 @@ class Model:
 
 def probabilities_of(model: Model, images: Images) -> ndarray:
     """Here and below, the images have been checked, or were read with the model's own preprocessing."""
-    return softmax(_scores([model], images, 32)[0].astype(np.float64))
+    parts = site_of(images).apply(partial(_scores, [model], 32), images, model.settings.threads, None)
+    return softmax(np.concatenate([scores for (scores,) in parts]).astype(np.float64))
 
 
-def predict_together(
-    models: Sequence[Model], images: Images, report: Callable[[float], None] | None = None
-) -> list[Predictions]:
-    """For models of one fit, with shared layers computed once.
+def predict_together(models: Sequence[Model], images: Images, report: Report = None) -> list[Predictions]:
+    """For models of one fit, with shared layers computed once."""
+    parts = site_of(images).apply(partial(_predictions, models), images, models[0].settings.threads, report)
+    return [Predictions.joined(of_one_model) for of_one_model in zip(*parts, strict=True)]
 
-    All images are scored with 16-bit products, and close calls again in float32, as `predict_proba` does.
-    """
+
+def _predictions(models: Sequence[Model], images: Images, threads: int, report: Report) -> list[Predictions]:
+    """All images are scored with 16-bit products, and close calls again in float32, as `predict_proba` does."""
     predictions = []
-    for model, scores in zip(models, _scores(models, images, 16, report), strict=True):
+    for model, scores in zip(models, _scores(models, 16, images, threads, report), strict=True):
         second, first = np.partition(scores, -2, axis=1)[:, -2:].T
         if (close := first - second < _CLOSE_CALL).any():
-            scores[close] = _scores([model], subset(images, close), 32)[0]
+            scores[close] = _scores([model], 32, subset(images, close), threads, None)[0]
         if len(models) > 1:
             model._extractors.clear()  # the packed weights of many models would add up
         predictions.append(Predictions.of(scores, model.classes))
@@ -177,9 +189,11 @@ def evaluation_of(model: Model, split: Split, scored_on: str) -> Evaluation:
     return Evaluation(split, predict_together([model], split.images)[0], scored_on)
 
 
-def _scores(
-    models: Sequence[Model], images: Images, bits: int, report: Callable[[float], None] | None = None
-) -> list[ndarray]:
+def _peak(pixels: ndarray) -> float:
+    return max(float(pixels.max()), -float(pixels.min()))
+
+
+def _scores(models: Sequence[Model], bits: int, images: Images, threads: int, report: Report) -> list[ndarray]:
     first = models[0]
     if len(models) == 1:
         extractor = first._extractor(bits)
@@ -188,7 +202,7 @@ def _scores(
         extractor = first._new_extractor([model._head for model in models], banks, bits)
     finish = [partial(model.classifier.scores, bits=bits) for model in models]
     blocks, done = [], 0
-    for block in extractor.each_block(images, finish, first._threads):
+    for block in extractor.each_block(images, finish, threads):
         blocks.append(block)
         if report:
             report((done := done + len(block[0])) / len(images))

@@ -32,12 +32,10 @@ class Settings:
         if self.memory is not None:
             parse_bytes(self.memory)
 
-    def resources(self, image_bytes: int) -> Resources:
-        """What a fit may use, now, in a process that holds so many bytes of images."""
-        resident = machine.resident_bytes()
-        memory = (
-            resident + int(_SHARE_OF_FREE * machine.free_bytes()) if self.memory is None else parse_bytes(self.memory)
-        )
+    def resources(self, image_bytes: int, processes: int = 1) -> Resources:
+        """What a fit may use, now, in one of so many processes on this machine, which holds so many bytes of images."""
+        resident, share = machine.resident_bytes(), _SHARE_OF_FREE / processes
+        memory = resident + int(share * machine.free_bytes()) if self.memory is None else parse_bytes(self.memory)
         occupied = max(_PROGRAM_BYTES, resident - image_bytes + _GROWTH_BYTES)
-        disk = int(_SHARE_OF_FREE * machine.free_disk_bytes())
+        disk = int(share * machine.free_disk_bytes())
         return Resources(self.threads or machine.usable_cores(), memory, occupied, disk)

@@ -12,9 +12,10 @@ from archc.errors import BudgetError, SettingsError
 from archc.experiments import Data, Result, Trial, trials
 from archc.language import Architecture, Candidate, ShapeError, expand
 from archc.language.limits import MAX_CANDIDATES
-from archc.plan.compiler import build_graph, make_plan
+from archc.plan.compiler import build_graph
 from archc.progress import Progress, progress_for
 from archc.settings import Settings
+from archc.sites import site_for
 from archc.training import digest_of
 
 MOST_SEEDS = 100
@@ -28,6 +29,7 @@ def sweep(
     train_limit: int | None = None,
     fold: int | None = None,
     progress: bool = False,
+    cluster: Any = None,
     **settings: Any,
 ) -> list[Result]:
     """Fit every candidate of the patterns, with `seeds` seeds each, and rank them by validation accuracy.
@@ -39,9 +41,11 @@ def sweep(
     candidates = candidates_of(patterns)
     runs: dict[str, list[Result]] = {c.text: [] if c.architecture else [_refusal(c.text, c.error)] for c in candidates}
     architectures = [candidate.architecture for candidate in candidates if candidate.architecture]
-    for trial in trials(data, Settings(**settings), train_limit, fold, seeds):
-        for result in _rows(trial, architectures, progress_for(progress)):
-            runs[result.architecture].append(result)
+    options = Settings(**settings)
+    with site_for(cluster, options.threads) as site:
+        for trial in trials(site.dataset(data), options, train_limit, fold, seeds):
+            for result in _rows(trial, architectures, progress_for(progress)):
+                runs[result.architecture].append(result)
     rows = (next((run for run in group if run.error), None) or Result.mean_of(group) for group in runs.values())
     return sorted(rows, key=lambda row: (row.error is not None, -(row.validation_accuracy or 0)))
 
@@ -58,8 +62,7 @@ def candidates_of(patterns: str | Iterable[str | Candidate]) -> list[Candidate]:
 def _rows(trial: Trial, architectures: Sequence[Architecture], progress: Progress) -> Iterator[Result]:
     """Each is checkpointed as it is finished."""
     training, settings, test = trial.training_set(), trial.settings, trial.dataset.test
-    problem = training.problem(test.images if test else None)
-    resources = settings.resources(problem.resident_bytes)
+    crew = training.crew(settings, test.images if test else None)
     context = settings.cache and (
         training.digest,
         test and digest_of(test.images, test.labels),
@@ -73,9 +76,7 @@ def _rows(trial: Trial, architectures: Sequence[Architecture], progress: Progres
             yield Result(**json.loads(str(saved["result"])))
             continue
         try:
-            alone = make_plan(
-                build_graph([architecture], problem, settings.optimize), problem, resources, settings.optimize
-            )
+            alone = crew.plan(build_graph([architecture], crew.problem, settings.optimize))
             pending[str(architecture)] = architecture, alone.cost.flops / 1e12
         except (ShapeError, BudgetError) as error:
             yield _refusal(str(architecture), error)

@@ -13,6 +13,8 @@ from archc.data.images import chunks, concatenate, resident_bytes
 from archc.errors import DataError
 from archc.language import Shape
 from archc.plan.problem import Problem, validation_size
+from archc.settings import Settings
+from archc.sites import Crew, fingerprints, site_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +36,8 @@ class TrainingSet:
                 raise DataError("the {} images are {}, but the training images are {}".format(name, *sizes))
         if validation is None:
             labels, classes = encode_labels(train.labels, len(train.images))
-            held_out = holdout(labels, validation_size(len(labels)), seed, duplicate_groups(train.images, train.groups))
+            groups = duplicate_groups(fingerprints(train.images), train.groups)
+            held_out = holdout(labels, validation_size(len(labels)), seed, groups)
             return cls(train.images, labels, classes, held_out, unlabeled)
         images = concatenate([train.images, validation.images])
         labels, classes = encode_labels(np.concatenate([train.labels, validation.labels]), len(images))
@@ -53,6 +56,10 @@ class TrainingSet:
             sum(resident_bytes(images) for images in (self.images, self.unlabeled, test) if images is not None),
         )
 
+    def crew(self, settings: Settings, test: Images | None = None) -> Crew:
+        """This process, or the cluster that the images are attached to."""
+        return site_of(self.images).crew(self.problem(test), settings, self.images)
+
     @cached_property
     def digest(self) -> str:
         return digest_of(self.images, self.labels, self.classes, self.held_out, self.unlabeled)
@@ -62,6 +69,8 @@ def digest_of(*arrays: Images | None) -> str:
     digest = xxh3_128()
     for array in arrays:
         digest.update(repr(None if array is None else (array.shape, array.dtype)).encode())
-        for rows in () if array is None else chunks(array):
-            digest.update(np.ascontiguousarray(array[rows]).tobytes())  # type: ignore[index]
+        if array is not None:
+            content = fingerprints(array)
+            for rows in chunks(content):
+                digest.update(np.ascontiguousarray(content[rows]).tobytes())
     return digest.hexdigest()

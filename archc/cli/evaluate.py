@@ -14,9 +14,12 @@ from archc.output_files import check_outputs
 @options.data_dir
 @options.skip_unreadable
 @options.threads
+@options.cluster
 @options.report
 @options.as_json
-def evaluate(model_file: Path, data: str, report: Path | None, as_json: bool, **reading: Any) -> None:
+def evaluate(
+    model_file: Path, data: str, cluster: str | None, report: Path | None, as_json: bool, **reading: Any
+) -> None:
     """Score a saved model on labelled images.
 
     It takes the data's test split, or else its validation split, or else all of it.
@@ -26,7 +29,6 @@ def evaluate(model_file: Path, data: str, report: Path | None, as_json: bool, **
       archc eval parts.archc --data more-photos/ --report report.html
       archc eval digits.archc --data mnist --json
     """
-    from archc.data import load as load_data
     from archc.display.scores import evaluation_text
     from archc.evaluation import evaluate
     from archc.model_file import load
@@ -34,9 +36,10 @@ def evaluate(model_file: Path, data: str, report: Path | None, as_json: bool, **
 
     check_outputs([report], [model_file, data])
     model = load(model_file, threads=reading["threads"])
-    dataset = load_data(data, preprocessing=model.preprocessing, **reading)
+    site = options.join_cluster(cluster, reading["threads"])
+    dataset = site.dataset(data, preprocessing=model.preprocessing, **reading)
     options.name_skipped(dataset.skipped)
-    evaluation = evaluate(model, dataset)
+    evaluation = evaluate(model, dataset, cluster=site)
     if report:
         write_report(report, model, evaluation)
     if as_json:

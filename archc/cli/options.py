@@ -1,8 +1,6 @@
 """Options that several commands share."""
 
 from collections.abc import Callable, Iterable
-from contextlib import nullcontext, redirect_stderr
-from io import StringIO
 from pathlib import Path
 from typing import Any
 
@@ -39,7 +37,7 @@ def source(required: bool = True) -> Decorator:
     return click.option("--data", required=required, metavar="NAME|PATH", shell_complete=_complete_data, help=_SOURCES)
 
 
-_SOURCES = "sample, cifar10, cifar100, mnist, fashion-mnist, stl10, an .npz file, a folder of images or a CSV file."
+_SOURCES = "sample, cifar10, cifar100, mnist, fashion-mnist, stl10, an .npz, .zarr or .csv path, or a folder of images."
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 train_limit = click.option("--train-limit", type=POSITIVE, metavar="N", help="Use a seeded, stratified sample of N.")
@@ -47,6 +45,9 @@ size = click.option("--size", type=POSITIVE, metavar="PIXELS", help="Bring image
 data_dir = click.option("--data-dir", type=PATH, help="Where a named data set's files already lie.")
 skip_unreadable = click.option("--skip-unreadable", is_flag=True, help="Go on without image files that cannot be read.")
 threads = click.option("--threads", type=POSITIVE, metavar="N", help="Default: all cores.")
+cluster = click.option(
+    "--cluster", metavar="ADDRESS", help="Work on a Dask cluster: tcp://host:8786, or local:N to start N workers here."
+)
 model = click.argument("model_file", metavar="MODEL", type=PATH)
 report = click.option("--report", type=PATH, metavar="FILE", help="Also write a report, as one HTML page.")
 
@@ -66,14 +67,13 @@ data = _together(
 )
 planning = _together(
     threads,
-    click.option(
-        "--memory", metavar="SIZE", help="Budget for the whole process, like 2GB. Default: 70% of what is free."
-    ),
+    click.option("--memory", metavar="SIZE", help="Budget for each process, like 2GB. Default: 70% of what is free."),
     click.option("--optimize/--no-optimize", default=True, help="Rewrite the plan (default), or run it as written."),
 )
 fitting = _together(
     click.option("--seed", type=int, default=0, metavar="S", help="Default: 0."),
     planning,
+    cluster,
     click.option("--cache/--no-cache", default=True, help="Checkpoint finished layers and reuse them (default)."),
     click.option("--progress/--quiet", default=True, help="Show progress on stderr (default)."),
 )
@@ -85,13 +85,18 @@ def recipe_of(architecture: str | None, preset: str | None) -> Recipe:
     return as_recipe(preset or architecture)
 
 
-def load_data(options: dict[str, Any]) -> Any:
-    """Takes the options that say what to load out of `options`, and loads it."""
-    from archc.data import load
+def join_cluster(cluster: str | None, threads: int | None) -> Any:
+    """The site that `--cluster` names, until the command ends."""
+    from archc.sites import site_for
 
+    return click.get_current_context().with_resource(site_for(cluster, threads))
+
+
+def load_data(options: dict[str, Any]) -> Any:
+    """Takes the options that say what to load out of `options`, and loads it, at the site that it leaves in them."""
+    site = options["cluster"] = join_cluster(options["cluster"], options["threads"])
     reading = {name: options.pop(name) for name in ("data_dir", "size", "resize", "unlabeled", "skip_unreadable")}
-    with nullcontext() if options["progress"] else redirect_stderr(StringIO()):  # decoding draws its own bars
-        dataset = load(options.pop("data"), threads=options["threads"], **reading)
+    dataset = site.dataset(options.pop("data"), threads=options["threads"], **reading)
     name_skipped(dataset.skipped)
     return dataset
 

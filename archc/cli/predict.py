@@ -15,6 +15,7 @@ from archc.output_files import check_outputs, write_whole
 @options.as_json
 @options.skip_unreadable
 @options.threads
+@options.cluster
 def predict(
     model_file: Path,
     images: tuple[str, ...],
@@ -23,6 +24,7 @@ def predict(
     as_json: bool,
     skip_unreadable: bool,
     threads: int | None,
+    cluster: str | None,
 ) -> None:
     """Label image files, and all images below folders.
 
@@ -36,7 +38,8 @@ def predict(
     from archc.model_file import load
 
     check_outputs([csv], [model_file, *images])
-    predictions = predict_files(load(model_file, threads=threads), images, top=top, skip_unreadable=skip_unreadable)
+    model = load(model_file, threads=threads)
+    predictions = predict_files(model, images, top=top, skip_unreadable=skip_unreadable, cluster=cluster)
     options.name_skipped(predictions.skipped)
     if csv:
         write_whole(csv, predictions_csv(predictions))

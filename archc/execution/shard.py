@@ -48,16 +48,7 @@ class Shard:
         self.stores: dict[Any, Store] = {}
 
     def sum(self, task: Task, threads: int, report: Callable[[float], None]) -> Totals:
-        rows = task.rows(self)
-        blocks = [rows[start : start + task.block] for start in range(0, len(rows), task.block)]
-        totals: Totals = {}
-        done = 0
-        with blas_threads(1):
-            for part in in_order(lambda block: task(self, block), blocks, min(threads, max(len(blocks), 1))):
-                add_totals(totals, part)
-                done += 1
-                report(done / len(blocks))
-        return totals
+        return sum_over([self], task, threads, report)
 
     def arrange(self, placements: Sequence[Placement]) -> None:
         own = (p for p in placements if not isinstance(p.subject, KernelMatrix))  # which its solver holds
@@ -70,6 +61,22 @@ class Shard:
         dtype = np.dtype(np.float32 if isinstance(placement.subject, Head) else np.int16)
         rows = len(self.images)
         return Store(rows, placement.row_bytes // dtype.itemsize, dtype, round(placement.kept * rows), placement.spills)
+
+
+def sum_over(shards: Sequence[Shard], task: Task, threads: int, report: Callable[[float], None]) -> Totals:
+    """The task's totals over shards of this process, whose blocks share one pool of threads."""
+    blocks: list[tuple[Shard, ndarray]] = []
+    for shard in shards:
+        rows = task.rows(shard)
+        blocks += [(shard, rows[start : start + task.block]) for start in range(0, len(rows), task.block)]
+    totals: Totals = {}
+    done = 0
+    with blas_threads(1):
+        for part in in_order(lambda block: task(*block), blocks, min(threads, max(len(blocks), 1))):
+            add_totals(totals, part)
+            done += 1
+            report(done / len(blocks))
+    return totals
 
 
 def add_totals(totals: Totals, more: Totals) -> Totals:
