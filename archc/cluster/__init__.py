@@ -1,1 +1,1 @@
-"""Fitting and scoring on a Dask cluster. Only this package imports Dask, and only `archc.sites` imports this one."""
+"""Fitting and scoring on a Dask cluster. Only this package imports Dask, and `archc.sites` imports it on demand."""

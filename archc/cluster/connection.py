@@ -3,8 +3,10 @@
 import logging
 import os
 import re
+import signal
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from multiprocessing import resource_tracker
 from typing import Any
 
 import dask.config
@@ -21,6 +23,7 @@ _MOST_LOCAL_WORKERS = 256
 _LOOPBACK = "127.0.0.1"
 _LOCAL_CONFIG = {
     "distributed.worker.profile.enabled": False,
+    "distributed.deploy.lost-worker-timeout": "1d",  # or Dask may give up a worker that it is just restarting
     # With it, glibc takes every temporary array afresh from the system, which costs more than filling it.
     "distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": None,
 }
@@ -74,21 +77,36 @@ def local_cluster(count: int, threads: int | None) -> Iterator[LocalCluster]:
         stack.enter_context(dask.config.set(_LOCAL_CONFIG))
         os.environ.setdefault("PYTHONWARNINGS", "ignore:resource_tracker")  # of what it frees itself after Ctrl-C
         try:
-            cluster = LocalCluster(
-                n_workers=count,
-                threads_per_worker=threads or max(1, machine.usable_cores() // count),
-                memory_limit=0,  # the plan keeps to the budget
-                host=_LOOPBACK,
-                dashboard_address=f"{_LOOPBACK}:0",  # Dask serves its health checks there even without a dashboard
-                scheduler_kwargs={"dashboard": False},
-                silence_logs=logging.CRITICAL,
-            )
+            with _interrupts_held():
+                cluster = LocalCluster(
+                    n_workers=count,
+                    threads_per_worker=threads or max(1, machine.usable_cores() // count),
+                    memory_limit=0,  # the plan keeps to the budget
+                    host=_LOOPBACK,
+                    dashboard_address=f"{_LOOPBACK}:0",  # Dask serves its health checks there even without a dashboard
+                    scheduler_kwargs={"dashboard": False},
+                    silence_logs=logging.CRITICAL,
+                )
         except Exception as error:
             raise ClusterError(
                 f"cannot start local workers ({reason(error)}); "
                 'a script must start them under `if __name__ == "__main__":`'
             ) from error
         yield stack.enter_context(cluster)
+
+
+@contextmanager
+def _interrupts_held() -> Iterator[None]:
+    """Processes that are started meanwhile never see Ctrl-C, to which each would answer with a traceback."""
+    if not hasattr(signal, "pthread_sigmask"):
+        yield
+        return
+    resource_tracker.ensure_running()  # starting it later would lift the mask
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 @contextmanager
@@ -106,10 +124,11 @@ def _environment_restored() -> Iterator[None]:
 @contextmanager
 def _quiet() -> Iterator[None]:
     """Dask logs, with tracebacks, the failures that archc repairs or explains."""
-    logger = logging.getLogger("distributed")
-    level = logger.level
-    logger.setLevel(logging.CRITICAL)
+    levels = {handler: handler.level for handler in logging.getLogger("distributed").handlers}
+    for handler in levels:
+        handler.setLevel(logging.CRITICAL)
     try:
         yield
     finally:
-        logger.setLevel(level)
+        for handler, level in levels.items():
+            handler.setLevel(level)

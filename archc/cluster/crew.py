@@ -58,12 +58,14 @@ class ClusterCrew(Crew):
 
     def plan(self, graph: Graph, known: Collection[Prefix] = ()) -> Plan:
         """A worker's stages and stores, with the client's threads and kernel matrices."""
+        in_transit = 2 * _largest_sum(graph, self.problem)  # where two branches of the tree meet
+        each, own = (r._replace(occupied=r.occupied + in_transit) for r in (self._each, self.resources))
         try:
-            theirs = make_plan(graph, self._share, self._each, self.settings.optimize, known)
+            theirs = make_plan(graph, self._share, each, self.settings.optimize, known)
         except BudgetError as error:
             raise BudgetError(f"on each worker, {error}") from error
         # No features are stored here, so no amount of them is refused.
-        ours = make_plan(graph, self.problem, self.resources._replace(disk=sys.maxsize), self.settings.optimize, known)
+        ours = make_plan(graph, self.problem, own._replace(disk=sys.maxsize), self.settings.optimize, known)
         self._threads, threads = (min(allotment.threads for allotment in plan.allotments) for plan in (theirs, ours))
 
         def allot(index: int, allotment: Allotment) -> Allotment:
@@ -88,3 +90,11 @@ class ClusterCrew(Crew):
     def dismiss(self) -> None:
         while self._hired:
             self._hired.pop().dismiss()
+
+
+def _largest_sum(graph: Graph, problem: Problem) -> int:
+    """In bytes: of class means, a scatter matrix or a gradient."""
+    supervised = [solve for solve in graph.solves if solve.supervised]
+    per_class = [solve.shape.size for solve in supervised] + [head.features for head in graph.heads]
+    scatters = [solve.dimension**2 for solve in supervised if not solve.in_window_space]
+    return 8 * max(problem.classes * max(per_class), *scatters, 0)
