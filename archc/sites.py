@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 from numpy import ndarray
 
-from archc import machine
-from archc.data import Dataset, Images, Split, load
+from archc import data, machine
+from archc.data import Dataset, Images, Split
 from archc.data.files.readers import PathName, local_batch
 from archc.data.images import RemoteImages, Result, sources
 from archc.execution.shard import Shard, Workers
@@ -71,9 +71,9 @@ class Site:
     def open_batch(self, paths: Sequence[str], threads: int | None) -> "Batch":
         return local_batch(paths, threads)
 
-    def dataset(self, data: Dataset | PathName, **reading: Any) -> Dataset:
+    def dataset(self, source: Dataset | PathName, **reading: Any) -> Dataset:
         """Loaded if need be, with all its images attached."""
-        found = data if isinstance(data, Dataset) else load(data, open_batch=self.open_batch, **reading)
+        found = source if isinstance(source, Dataset) else data.load(source, open_batch=self.open_batch, **reading)
 
         def attached(split: Split) -> Split:
             return replace(split, images=self.attach(split.images))
