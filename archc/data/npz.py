@@ -10,18 +10,14 @@ from typing import IO, NamedTuple
 import numpy as np
 from numpy.lib import format as npy
 
-from archc.data.arrays import as_images, as_labels, format_shape, image_shape
-from archc.data.dataset import SPLIT_BY_WORD, Dataset, Description, Split
+from archc.data.archives import Keys, about, check_label_kind, check_shape, find_keys
+from archc.data.arrays import as_images, as_labels, image_shape
+from archc.data.dataset import Dataset, Description, Split
 from archc.data.failures import reading
 from archc.data.images import Images, ScratchImages, chunks
 from archc.errors import DataError
 
 LARGEST_IN_MEMORY = 256 << 20  # bytes; a larger array is copied to a temporary file and read on demand
-
-
-class _Keys(NamedTuple):
-    images: str
-    labels: str
 
 
 class _Header(NamedTuple):
@@ -36,7 +32,7 @@ def read_npz(path: Path, name: str) -> Dataset:
         labels = _read_labels(archive, keys, path)
         splits = {}
         for part, (key, _) in keys.items():
-            with _about(path, key):
+            with about(path, key):
                 splits[part] = Split(as_images(_read_pixels(archive, key)), labels[part])
     return Dataset(name, splits["train"], splits.get("validation"), splits.get("test"))
 
@@ -55,47 +51,21 @@ def _opened(path: Path) -> Iterator[zipfile.ZipFile]:
         yield archive
 
 
-@contextmanager
-def _about(path: Path, key: str) -> Iterator[None]:
-    try:
-        yield
-    except DataError as error:
-        raise DataError(f"{path}, {key}: {error}") from error
+def _find_keys(archive: zipfile.ZipFile, path: Path) -> dict[str, Keys]:
+    return find_keys((name[:-4] for name in archive.namelist() if name.endswith(".npy")), path)
 
 
-def _find_keys(archive: zipfile.ZipFile, path: Path) -> dict[str, _Keys]:
-    """The keys of each split that the archive has, the training split first."""
-    held = {name[:-4].lower(): name[:-4] for name in archive.namelist() if name.endswith(".npy")}
-    found = {}
-    for word, part in SPLIT_BY_WORD.items():
-        for images, labels in ((f"x_{word}", f"y_{word}"), (f"{word}_images", f"{word}_labels")):
-            if images in held and labels in held:
-                found[part] = _Keys(held[images], held[labels])
-            elif images in held or labels in held:
-                present, absent = (images, labels) if images in held else (labels, images)
-                raise DataError(f"{path} has {held[present]} but no {absent}")
-    if "train" not in found:
-        raise DataError(
-            f"{path} needs the arrays x_train and y_train (or train_images and train_labels), "
-            f"but holds {', '.join(held.values()) or 'none'}"
-        )
-    return found
-
-
-def _read_labels(archive: zipfile.ZipFile, keys: dict[str, _Keys], path: Path) -> dict[str, np.ndarray]:
+def _read_labels(archive: zipfile.ZipFile, keys: dict[str, Keys], path: Path) -> dict[str, np.ndarray]:
     """Each split's labels, once they and the images' headers are known to agree."""
     shapes, labels = {}, {}
     for part, (images_key, labels_key) in keys.items():
-        with _about(path, images_key):
+        with about(path, images_key):
             header = _header(archive, images_key)
             shapes[part] = image_shape(header.shape)
-            if shapes[part] != shapes["train"]:
-                theirs, training = format_shape(shapes[part]), format_shape(shapes["train"])
-                raise DataError(f"these images are {theirs}, but the training images are {training}")
-        with _about(path, labels_key):
+            check_shape(shapes[part], shapes["train"])
+        with about(path, labels_key):
             labels[part] = as_labels(_read_array(archive, labels_key), header.shape[0])
-            if (labels[part].dtype.kind == "U") != (labels["train"].dtype.kind == "U"):
-                raise DataError("the labels are strings in one split and numbers in another")
+            check_label_kind(labels[part], labels["train"])
     return labels
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from archc.data.images import Images, chunks
+from archc.data.images import Images, scan
 from archc.errors import DataError
 
 RESIZE_MODES = ("crop", "pad", "stretch")
@@ -63,7 +63,7 @@ class Preprocessing:
         """Brings files to the size and scale of these arrays."""
         if images.dtype == np.uint8:
             return cls.for_arrays(images.shape, images.dtype)
-        extremes = [(chunk.min(), chunk.max()) for chunk in (images[rows] for rows in chunks(images))]
+        extremes = scan(lambda pixels: (pixels.min(), pixels.max()), images)
         return cls.for_arrays(images.shape, images.dtype, (float(np.min(extremes)), float(np.max(extremes))))
 
     def to_dict(self) -> dict[str, Any]:

@@ -27,7 +27,7 @@ from archc.weights import Choice
 _WHITENING_FLOOR = 3.0  # added to the variance along each axis, so that only the strong ones are evened out
 _USUAL = Choice(penalty=0.02, sharpness=8.0, width=1.5)
 _LEAST_PENALTY = 0.005  # above what rounding the matrix to 16 bits can take from its eigenvalues
-_TRIAL_TOLERANCE, _FINAL_TOLERANCE = 0.08, 0.04
+_TRIAL_TOLERANCE, _FINAL_TOLERANCE = 0.15, 0.08
 
 
 class KernelFit:

@@ -1,0 +1,98 @@
+"""What the benchmarks share: data as .npz files, measured child processes, and Markdown tables."""
+
+import argparse
+import json
+import os
+import platform
+import subprocess
+import sys
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from archc import load_data, machine
+from archc.data import stratified_sample
+
+HERE = Path(__file__).parent
+RESULTS = HERE / "results"
+REFERENCE = "Km(5,256)-AP(3,2)-C(3,512)-R2-AP2"
+_OLD_BLAS_SETTINGS = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")  # they slow a current NumPy
+
+
+def arguments(description: str | None, rows: Iterable[str]) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("rows", nargs="*", metavar="ROW", help=f"of {', '.join(names := list(rows))}; default: all")
+    parser.add_argument("--data-dir", help="where the publishers' files lie; default: download them")
+    given = parser.parse_args()
+    if unknown := set(given.rows) - set(names):
+        parser.error(f"no such rows: {', '.join(unknown)}")
+    given.rows = given.rows or names
+    print(f"{processor()}, {machine.usable_cores()} cores\n", flush=True)
+    return given
+
+
+def processor() -> str:
+    info = Path("/proc/cpuinfo")
+    lines = info.read_text().splitlines() if info.exists() else []
+    name = next((line.split(":")[1].strip() for line in lines if line.startswith("model name")), platform.processor())
+    flags = next((line.split() for line in lines if line.startswith("flags")), [])
+    return name + (" with AVX-512" if "avx512f" in flags else " with AVX2" if "avx2" in flags else "")
+
+
+def as_npz(name: str, data_dir: str | None, images: int | None = None) -> Path:
+    """The data set, or a stratified sample of it, in a file that archc and the peers both read."""
+    path = RESULTS / f"{name}-{images or 'all'}.npz"
+    if not path.exists():
+        data = load_data(name, data_dir=data_dir)
+        assert data.test
+        train = data.train.take(stratified_sample(data.train.labels, images or len(data.train), seed=0))
+        classes = np.unique(train.labels)
+        y_train, y_test = (np.searchsorted(classes, split.labels) for split in (train, data.test))
+        RESULTS.mkdir(exist_ok=True)
+        draft = path.with_suffix(".part.npz")
+        np.savez(draft, x_train=train.images[:], y_train=y_train, x_test=data.test.images[:], y_test=y_test)
+        draft.replace(path)
+    return path
+
+
+def measured(*command: object) -> Any:
+    """The JSON that a Python command prints. An object gains the process's `peak_rss`, in bytes."""
+    environment = {name: value for name, value in os.environ.items() if name not in _OLD_BLAS_SETTINGS}
+    child = subprocess.Popen([sys.executable, *map(str, command)], stdout=subprocess.PIPE, env=environment)
+    assert child.stdout
+    with child.stdout:
+        output = child.stdout.read()
+    _, status, usage = os.wait4(child.pid, 0)
+    if status:
+        sys.exit(f"failed: {' '.join(map(str, command))}")
+    result = json.loads(output)
+    peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    return result | {"peak_rss": peak} if isinstance(result, dict) else result
+
+
+def archc(command: str, *options: object) -> Any:
+    return measured("-m", "archc", command, *options, "--json", *["--no-cache", "--quiet"] * (command != "explain"))
+
+
+def peer(name: str, *options: object) -> Any:
+    return measured(HERE / "peers" / f"torch_{name}.py", *options)
+
+
+def compile_kernels() -> None:
+    """Compilation happens once for an installation, so it is kept out of the timings."""
+    archc("fit", "Flip-Km(5,128)-AP(3,2)-C(3,128)-R2-AP2-Kernel(64)", "--data", "sample", "--train-limit", 200)
+
+
+def print_row(*cells: object) -> None:
+    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+
+
+def print_header(cells: Sequence[str]) -> None:
+    print_row(*cells)
+    print_row(*["---"] * len(cells))
+
+
+def outcome(result: dict[str, Any]) -> str:
+    return f"{100 * result['accuracy']:.2f}%, {result['seconds']:.1f} s"
