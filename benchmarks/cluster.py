@@ -7,7 +7,6 @@ import argparse
 import json
 import math
 import os
-import platform
 import subprocess
 import sys
 import tempfile
@@ -23,6 +22,7 @@ import numpy as np
 import psutil
 import zarr
 from distributed import Client
+from harness import REFERENCE, processor
 
 import archc
 from archc.cluster.connection import local_cluster
@@ -40,7 +40,6 @@ from archc.settings import Settings
 from archc.sites import site_for
 from archc.units import format_bytes, format_seconds
 
-REFERENCE = "Km(5,256)-AP(3,2)-C(3,512)-R2-AP2"
 SMALL = "Km(5,32)-AP(3,2)-C(3,32)-R2-AP2"
 BUDGET = "1GB"
 CHUNK = 2000  # images
@@ -296,13 +295,6 @@ def exchange(stage: Stage) -> tuple[int, float]:
     if isinstance(stage, FitHead):
         return sizes.LOSS_EVALUATIONS, LARGE.classes * (12 * stage.head.features + 4 * LARGE.validation)
     return 1, 0
-
-
-def processor() -> str:
-    with suppress(OSError, StopIteration):
-        lines = Path("/proc/cpuinfo").read_text().splitlines()
-        return next(line.split(":")[1].strip() for line in lines if line.startswith("model name"))
-    return platform.processor()
 
 
 def main() -> None:

@@ -19,6 +19,12 @@ HERE = Path(__file__).parent
 RESULTS = HERE / "results"
 REFERENCE = "Km(5,256)-AP(3,2)-C(3,512)-R2-AP2"
 _OLD_BLAS_SETTINGS = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")  # they slow a current NumPy
+# A child's peak memory starts from its parent's, so a small process stands between them.
+_LAUNCHER = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 
 def arguments(description: str | None, rows: Iterable[str]) -> argparse.Namespace:
@@ -60,16 +66,10 @@ def as_npz(name: str, data_dir: str | None, images: int | None = None) -> Path:
 def measured(*command: object) -> Any:
     """The JSON that a Python command prints. An object gains the process's `peak_rss`, in bytes."""
     environment = {name: value for name, value in os.environ.items() if name not in _OLD_BLAS_SETTINGS}
-    child = subprocess.Popen([sys.executable, *map(str, command)], stdout=subprocess.PIPE, env=environment)
-    assert child.stdout
-    with child.stdout:
-        output = child.stdout.read()
-    _, status, usage = os.wait4(child.pid, 0)
-    if status:
-        sys.exit(f"failed: {' '.join(map(str, command))}")
-    result = json.loads(output)
-    peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    return result | {"peak_rss": peak} if isinstance(result, dict) else result
+    whole = [sys.executable, "-c", _LAUNCHER, sys.executable, *map(str, command)]
+    printed, peak = subprocess.run(whole, stdout=subprocess.PIPE, env=environment, check=True).stdout.splitlines()
+    result, unit = json.loads(printed), 1 if sys.platform == "darwin" else 1024
+    return result | {"peak_rss": int(peak) * unit} if isinstance(result, dict) else result
 
 
 def archc(command: str, *options: object) -> Any:

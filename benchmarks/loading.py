@@ -20,13 +20,13 @@ from typing import TypeVar
 
 import click
 import numpy as np
+from harness import REFERENCE
 from PIL import Image
 
 import archc
 from archc.data import Split, load
 
 PHOTO_SIZE = (4000, 3000)
-REFERENCE = "Km(5,256)-AP(3,2)-C(3,512)-R2-AP2"
 T = TypeVar("T")
 
 

@@ -3,7 +3,7 @@
 import time
 
 import numpy as np
-from harness import arguments, archc, as_npz, compile_kernels, outcome, peer, print_header, print_row
+from harness import archc, arguments, as_npz, compile_kernels, outcome, peer, print_header, print_row
 
 # Data set, images, centroids, filters. With 512 centroids and all images, the peer would need more than 24 GB.
 ROWS = {

@@ -1,0 +1,98 @@
+"""The published tables of Nakayama's Fisher weight map networks. Finished groups are kept, so a run can be resumed.
+
+Each group is one sweep. `largest` uses 2,000 images. `filters` also draws the comparison of the five kinds of C.
+"""
+
+import json
+import time
+
+from harness import RESULTS, archc, arguments, compile_kernels, print_header, print_row
+
+from archc import expand
+
+_STL = "Km(9,256)-MP(4,2)-C(3,256)"
+_STL_LARGE = "Km(9,1024)-MP(4,2)-C(3,512)-AP(4,2)-C(3,256)-AP(4,2)-C(3,256)-R2-AP2"
+_DEEP = "Km(5,256)-C(3,256)-AP(3,2)-C(3,256)-AP(3,2)-C(3,512)-R2-AP2"
+_WIDE = "Km(5,6400)-C(1,1000)-AP(4,2)-C(3,1000)-AP(3,2)-C(3,1000)-R2-AP3"
+_FEW = ("--train-limit", 2000)
+KINDS, RECTIFIERS = ("PCA", "PCAW", "EWM", "EWMW", "FWM"), ("", "R", "R2")
+
+# For each group: the data set and its options, and patterns with their candidates' published accuracies.
+GROUPS = {
+    "table-1": (("stl10",), {
+        "Km(9,256)-{AP2,MP2,L2P2,AP(4,2)-C(3,256)-AP2}": (48.4, 54.1, 51.4, 56.4),
+        _STL + "-{L2P2,AP2,MP2,{R,R2}-{L2P2,AP2}}": (50.9, 58.4, 44.6, 59.6, 60.0, 61.0, 61.2),
+    }),
+    "table-2": (("cifar10",), {
+        "Km(5,256)-{AP2,MP2,L2P2,MP(3,2)-C(3,512)-AP2}": (72.2, 68.3, 71.9, 70.4),
+        "Km(5,256)-AP(3,2)-C(3,512)-{L2P2,AP2,MP2,{R,R2}-{L2P2,AP2}}": (64.3, 71.0, 66.6, 73.8, 74.5, 76.3, 76.6),
+    }),
+    "table-3": (("cifar10",), {
+        "Km(5,{256,512,1024})-AP(3,2)-C(3,512)-R2-AP2": (76.6, 77.1, 78.1),
+        "Km(5,{256,512})-AP(3,2)-C({4,5},512)-R2-AP2": (77.3, 77.2, 78.3, 77.8),
+    }),
+    "table-4": (("stl10",), {
+        _STL + "-{,{,R,R2}-AP(4,2)-C(3,256)}-R2-AP2": (61.2, 64.0, 63.3, 64.2),
+        _STL + "-[AP(4,2)-C(3,256)]*2-R2-AP2": (65.7,),
+        _STL + "-[AP(4,2)-C(3,256)]*2-R2-AP2(*)": (66.0,),
+    }),
+    "table-5": (("cifar10",), {
+        "Km(5,256)-{,C(3,256)-{,R,R2}-AP(3,2)}-C(3,512)-R2-AP2": (76.3, 77.0, 76.4, 76.4),
+        _DEEP: (76.4,),
+        _DEEP + "(*)": (79.1,),
+    }),
+    "table-6-cifar10": (("cifar10",), {"Km(5,1024)-C(3,256)-AP(3,2)-C(3,512)-R2-AP3": (80.4,)}),
+    "table-6-mnist": (("mnist",), {"Rand(5,1024)-R-AP(4,2)-C(3,512)-R2-AP4": (99.5,)}),
+    "table-6-stl10": (("stl10",), {_STL_LARGE: (66.4,), _STL_LARGE + "(*)": (66.9,)}),
+    "largest-cifar10": (("cifar10", *_FEW), {"Km(5,1024)-[C(3,256)-AP(3,2)]*2-C(3,512)-R2-AP3(*)": (81.9,)}),
+    "largest-mnist": (("mnist", *_FEW), {"Rand(5,2048)-R-C(1,1024)-AP(4,2)-C(3,512)-R2-AP4": (99.6,)}),
+    "largest-cifar100": (("cifar100", *_FEW), {_WIDE: (60.8,), _WIDE + "(*)": (62.05,)}),
+    "filters": (("cifar10",), {
+        f"Km(5,256)-AP(3,2)-C_{kind}(3,512)-{{{','.join(RECTIFIERS)}}}-AP2": (None,) * 3 for kind in KINDS
+    }),
+}  # fmt: skip
+
+
+def swept(group: str, data_dir: str | None) -> dict:
+    saved = RESULTS / f"{group}.json"
+    if not saved.exists():
+        (data, patterns), start = GROUPS[group], time.perf_counter()
+        rows = archc("sweep", *patterns, "--data", *data, *["--data-dir", data_dir] * bool(data_dir))
+        RESULTS.mkdir(exist_ok=True)
+        saved.write_text(json.dumps({"seconds": time.perf_counter() - start} | {r["architecture"]: r for r in rows}))
+    return json.loads(saved.read_text())
+
+
+def report(group: str, rows: dict) -> None:
+    print(f"{group}: {rows['seconds']:.0f} s for the whole command\n")
+    print_header(("string", "published", "archc", "validation", "TFLOP alone"))
+    for pattern, figures in GROUPS[group][1].items():
+        for candidate, published in zip(expand(pattern), figures, strict=True):
+            row = rows[candidate.text]
+            scores = [f"{100 * (row.get(name) or 0):.2f}" for name in ("accuracy", "validation_accuracy")]
+            ours = (row["error"], "", "") if "error" in row else (*scores, f"{row['tflop']:.1f}")
+            print_row(f"`{candidate.text}`", published or "", *ours)
+    print()
+
+
+def plot_filters(rows: dict) -> None:
+    from matplotlib.figure import Figure
+
+    figure = Figure((6, 3.5), layout="constrained")
+    axes = figure.subplots()
+    for kind, pattern in zip(KINDS, GROUPS["filters"][1], strict=True):
+        accuracies = [100 * rows[candidate.text]["accuracy"] for candidate in expand(pattern)]
+        axes.plot([name or "none" for name in RECTIFIERS], accuracies, "o-", label=kind)
+    axes.set(xlabel="rectifier", ylabel="CIFAR-10 test accuracy (%)")
+    axes.legend()
+    figure.savefig(RESULTS / "filters.png", dpi=110)
+
+
+if __name__ == "__main__":
+    given = arguments(__doc__, GROUPS)
+    compile_kernels()
+    for name in given.rows:
+        results = swept(name, given.data_dir)
+        report(name, results)
+        if name == "filters":
+            plot_filters(results)

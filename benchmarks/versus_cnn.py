@@ -1,0 +1,92 @@
+"""The presets beside a small back-propagated CNN (pip install torch==2.13.0). `plot` draws what `curve` measured."""
+
+import json
+
+from harness import (
+    REFERENCE,
+    RESULTS,
+    archc,
+    arguments,
+    as_npz,
+    compile_kernels,
+    outcome,
+    peer,
+    print_header,
+    print_row,
+)
+
+# Data set, images, and the CNN's options.
+ROWS = {
+    "cifar10-1000": ("cifar10", 1000, "--epochs", 15),
+    "cifar10-10000": ("cifar10", 10_000, "--epochs", 10),
+    "cifar10": ("cifar10", None, "--epochs", 3),
+    "fashion-mnist": ("fashion-mnist", None, "--epochs", 3),
+    "mnist": ("mnist", None, "--epochs", 3, "--no-flip"),
+    "cifar100": ("cifar100", None, "--epochs", 3),
+}
+# All of CIFAR-10: for each line of the plot, its points' names and how to measure them.
+CURVES = {
+    "archc presets": {name: (archc, "fit", "--preset", name, "--data") for name in ("fast", "default", "best")},
+    "the paper's networks in archc": {text: (archc, "fit", text, "--data") for text in ("Km(5,256)-AP2", REFERENCE)},
+    "back-propagated CNN": {f"{n} epoch{'s' * (n > 1)}": (peer, "cnn", "--epochs", n) for n in (1, 3)},
+}
+POINTS = RESULTS / "curve.json"
+
+
+def remember(**points: dict[str, float]) -> dict[str, dict[str, float]]:
+    known = (json.loads(POINTS.read_text()) if POINTS.exists() else {}) | points
+    POINTS.write_text(json.dumps(known))
+    return known
+
+
+def compare(row: str, data_dir: str | None) -> None:
+    name, images, *options = ROWS[row]
+    data = as_npz(name, data_dir, images)
+    ours, theirs = archc("fit", "--data", data), peer("cnn", data, *options)
+    share = f"{ours['seconds'] / theirs['seconds']:.2f}"
+    print_row(row, f"`{ours['architecture']}`", outcome(ours), f"{outcome(theirs)} ({options[1]} epochs)", share)
+    if row == "cifar10":
+        remember(**{"default": ours, "3 epochs": theirs})
+
+
+def curve(data_dir: str | None) -> None:
+    """Points that an earlier run measured are kept."""
+    data = as_npz("cifar10", data_dir)
+    for points in CURVES.values():
+        for name, (run, *options) in points.items():
+            result = remember().get(name) or remember(**{name: run(*options, data)})[name]
+            print_row(name, result.get("architecture", ""), outcome(result), "", "")
+
+
+def plot() -> None:
+    from matplotlib.figure import Figure
+
+    figure, known = Figure((7, 4), layout="constrained"), remember()
+    axes = figure.subplots()
+    for line, names in CURVES.items():
+        points = {name: (known[name]["seconds"], 100 * known[name]["accuracy"]) for name in names}
+        axes.plot(*zip(*points.values(), strict=True), "o-", label=line)
+        for name, point in points.items():
+            axes.annotate(name, point, xytext=(6, -10), textcoords="offset points", fontsize=8)
+    axes.set(xlabel="seconds to fit and test", ylabel="test accuracy (%)", title="CIFAR-10", xlim=(0, None))
+    axes.margins(0.12)
+    axes.grid(alpha=0.3)
+    axes.legend(loc="lower right")
+    figure.savefig(RESULTS / "accuracy-time.png", dpi=110)
+
+
+def main() -> None:
+    given = arguments(__doc__, [*ROWS, "curve", "plot"])
+    compile_kernels()
+    print_header(("row", "string", "archc", "torch_cnn.py", "share of its time"))
+    for row in given.rows:
+        if row in ROWS:
+            compare(row, given.data_dir)
+        elif row == "curve":
+            curve(given.data_dir)
+        else:
+            plot()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,37 @@
+import numpy as np
+import pytest
+import reference
+from hypothesis import given
+from hypothesis import strategies as st
+
+import archc
+from archc.language import Shape
+from archc.presets import PRESETS, preset_architecture
+
+sides = st.integers(1, 40) | st.integers(41, 1500)
+
+
+@given(st.sampled_from(list(PRESETS)), sides, sides, st.sampled_from([1, 3, 16]), st.integers(2, 10**6), st.booleans())
+def test_every_shape_gets_a_string_that_fits_it(name, height, width, channels, images, flip):
+    architecture = preset_architecture(name, Shape(height, width, channels), images, flip)
+    assert archc.parse(str(architecture)) == architecture
+    assert len(archc.shapes(architecture, (height, width, channels))) == 1
+
+
+def test_validation_refuses_flip_where_left_and_right_differ():
+    images, labels = reference.stripes(300, classes=4)  # the two diagonals are each other's mirror image
+    model = archc.fit("fast", images, labels)
+    assert not model.architecture.flip
+    assert model.score(*reference.stripes(classes=4, seed=1)) > 0.95
+
+
+def test_validation_takes_flip_where_a_mirror_keeps_the_class():
+    random, labels = np.random.default_rng(0), np.arange(600) % 30
+    images = random.normal(size=(30, 12, 12))[labels] + random.normal(size=(600, 12, 12))
+    images = np.where(random.random((600, 1, 1)) < 0.5, images, images[:, :, ::-1])
+    assert archc.fit("fast", images, labels).architecture.flip
+
+
+def test_an_unknown_preset():
+    with pytest.raises(archc.SettingsError, match="fast, default, best"):
+        preset_architecture("quick", Shape(8, 8, 1), 10, False)
