@@ -9,11 +9,11 @@ from pathlib import Path
 
 import click
 import numpy as np
+from harness import REFERENCE
 from PIL import Image
 
 import archc
 
-REFERENCE = "Km(5,256)-AP(3,2)-C(3,512)-R2-AP2"
 MOST_RATIO = 3
 
 

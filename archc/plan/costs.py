@@ -6,11 +6,11 @@ AVX2; they are the same everywhere, so that the choices made with them, and henc
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple
 
-from archc.language import Pool, Power
+from archc.language import GridPool, Pool, Power
 from archc.plan.ops import Apply, Chain, Code, Op, PoolAhead, Product, Rest, prefixes_of
-from archc.plan.pools import pool_weights
 
 PASS = 9  # work to read and write one value in cache
 MEMORY_BYTE = 10  # work to fetch a byte from main memory
@@ -68,11 +68,14 @@ def window_batch(op: Product) -> int:
     return _round_up(min(batches, key=lambda batch: _round_up(batch, _BLOCK_ROWS) / batch), _BLOCK_ROWS)
 
 
+@lru_cache(maxsize=4096)
 def op_cost(op: Op) -> Cost:
     if isinstance(op, Product):
         return _transformed_cost(op) if op.algorithm.tile else _direct_cost(op)
     if isinstance(op, Apply | PoolAhead) and isinstance(op.layer, Pool):
-        reach = float((pool_weights(op.layer, op.input.width) > 0).sum(1).mean())
+        start, stop = op.layer.spans(op.input.width)[0]
+        overlap = 2.3 if isinstance(op.layer, GridPool) and op.layer.kind == "GP" else 1  # a Gaussian's tails
+        reach = min((stop - start) * overlap, op.input.width)
         sums = (op.input.height + op.output.height) * op.output.width * reach
         return Cost(2 * sums * op.input.channels, sums * (op.input.channels * PASS + _LOOP) / 2)
     slow_power = isinstance(op, Apply) and isinstance(op.layer, Power) and op.layer.exponent != 0.5

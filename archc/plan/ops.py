@@ -17,6 +17,9 @@ class Prefix(NamedTuple):
         assert isinstance(self.layers[-1], Bank)
         return self.layers[-1]
 
+    def __hash__(self) -> int:
+        return hash((len(self.layers), self.layers[0], self.layers[-1]))  # all of them would make deep plans slow
+
     def __str__(self) -> str:
         return "-".join(["Flip"] * self.flip + [str(layer) for layer in self.layers])
 
