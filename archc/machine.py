@@ -1,7 +1,9 @@
 """What this machine has to offer: cores, memory, disk and speed."""
 
+import ctypes
 import os
 import shutil
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import suppress
@@ -31,6 +33,12 @@ def usable_cores() -> int:
 
 def resident_bytes() -> int:
     return psutil.Process().memory_info().rss
+
+
+def return_freed_memory() -> None:
+    """glibc's allocator keeps what a thread has freed, which would count against the next stage's budget."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
 
 
 def free_bytes() -> int:

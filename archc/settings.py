@@ -10,7 +10,7 @@ from archc.units import parse_bytes
 
 MOST_THREADS = 1024
 _SHARE_OF_FREE = 0.7
-_PROGRAM_BYTES = 330_000_000  # Python with NumPy, SciPy and Numba loaded, and what their allocators hold back
+_PROGRAM_BYTES = 250_000_000  # Python with NumPy, SciPy and Numba loaded, and what their allocators hold back
 _GROWTH_BYTES = 100_000_000  # what a process that is already larger may still add to that
 
 

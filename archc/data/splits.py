@@ -8,6 +8,8 @@ from numpy.typing import ArrayLike
 from archc.data.images import Images, chunks
 from archc.errors import DataError
 
+_STREAM = 0x5B117
+
 
 def stratified_sample(labels: ArrayLike, count: int, seed: int) -> np.ndarray:
     """The sorted numbers of `count` rows (or of all), with every class, in the classes' proportions."""
@@ -84,7 +86,8 @@ class _Units:
         of_row = np.arange(len(row_classes)) if groups is None else _numbered(groups)
         if len(of_row) != len(row_classes):
             raise DataError(f"there are {len(row_classes):,} labels but {len(of_row):,} group entries")
-        of_row = np.random.default_rng(seed).permutation(of_row.max() + 1)[of_row]
+        # A stream of its own: the plain seed's permutation would undo the same one in a user's shuffle of sorted data.
+        of_row = np.random.default_rng([seed, _STREAM]).permutation(of_row.max() + 1)[of_row]
         sizes = np.bincount(of_row)
         by_rarity = np.argsort(np.bincount(row_classes), kind="stable")
         rarest = np.full(len(sizes), len(by_rarity))

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy import ndarray
 
+from archc import machine
 from archc.classifiers import FittedClassifier
 from archc.execution.bank_fitting import BankFit
 from archc.execution.checkpoints import Checkpoints
@@ -63,6 +64,7 @@ class Executor:
                 self.labelled.arrange([placement for placement in self.plan.placements if index in placement.stages])
                 if isinstance(stage, Test) and not finished:
                     continue
+                machine.return_freed_memory()
                 self.progress.begin(str(stage), cost.work * self.seconds_per_work / threads)
                 if isinstance(stage, Test):
                     self._means.clear()

@@ -16,6 +16,8 @@ from archc.plan.problem import Problem
 from archc.plan.stages import FitBanks, Stage, Test, schedule
 from archc.units import format_bytes
 
+_RESERVE_BYTES = 150_000_000  # of the budget, that stores leave for compiling the kernels on a first run
+_SECOND_RUN_BYTES = 60_000_000  # that the first of two runs leaves with the allocator and BLAS
 _FEATURES_SHARE = 0.4  # of the budget, for the features of networks that are fitted together
 _FEWEST_COUNTED_IMAGES = 10_000  # with little data, it is the networks' weights and scratch that must be held down
 
@@ -61,7 +63,7 @@ class Plan:
     @property
     def runs_twice(self) -> bool:
         """Once to choose on validation images, and once with them among the training images."""
-        return self.problem.refits_filters and any(solve.supervised for solve in self.graph.solves)
+        return _runs_twice(self.graph, self.problem)
 
 
 def build_graph(architectures: Sequence[Architecture], problem: Problem, optimize: bool) -> Graph:
@@ -85,10 +87,12 @@ def make_plan(graph: Graph, problem: Problem, resources: Resources, fuse: bool, 
     stages = list(schedule(graph, fuse, known, most_features))
     products = {op for chain in graph.chains for op in chain if isinstance(op, Product)}
     base = resources.occupied + problem.resident_bytes + sum(4 * op.depth * op.columns for op in products)
+    base += _SECOND_RUN_BYTES * _runs_twice(graph, problem)
+    usable = resources.memory - _RESERVE_BYTES
     needs = [estimate(stage, problem, {}) for stage in stages]
     fixed = [base + _packed_bytes(stage) for stage in stages]
     threads = [_threads(*each, resources) for each in zip(stages, needs, fixed, strict=True)]
-    room = [resources.memory - f - need.bytes_with(t) for f, need, t in zip(fixed, needs, threads, strict=True)]
+    room = [usable - f - need.bytes_with(t) for f, need, t in zip(fixed, needs, threads, strict=True)]
     placements = place(stages, problem.images, room, resources.disk)
     _check_disk(placements, resources)
 
@@ -97,9 +101,13 @@ def make_plan(graph: Graph, problem: Problem, resources: Resources, fuse: bool, 
         for placement in (p for p in placements if p.stages.start == index):
             each_byte = placement.kept * FRESH_BYTE + (placement.stored - placement.kept) * DISK_BYTE
             cost += Cost(0, placement.bytes * each_byte)
-        return Allotment(stage, threads[index], cost, resources.memory - room[index])
+        return Allotment(stage, threads[index], cost, usable - room[index])
 
     return Plan(graph, problem, tuple(allot(index, stage) for index, stage in enumerate(stages)), placements)
+
+
+def _runs_twice(graph: Graph, problem: Problem) -> bool:
+    return problem.refits_filters and any(solve.supervised for solve in graph.solves)
 
 
 def _packed_bytes(stage: Stage) -> int:

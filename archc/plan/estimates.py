@@ -12,6 +12,7 @@ from archc.plan.problem import Problem
 from archc.plan.stages import FitBanks, FitHead, Stage, Survey, Test
 from archc.plan.steps import BLOCK, Route, Step
 
+_TEMPORARY_BYTES = 10_000_000  # of a tile's windows on their way to the scatter
 _CALL = 6e6  # work of the Python around one kernel call
 
 
@@ -120,7 +121,7 @@ def _eigenfilters(solve: Solve, windows: int, problem: Problem) -> Estimate:
     factoring = products(dimension**3 / 6 + dimension**2 * between / 2 + dimension * side**2 / 2, bits)
     solving = factoring + _eigenvectors(side, bits) * families + Cost(0, 100 * MEMORY_BYTE * dimension**2)
     matrices = bits // 8 * (2 * dimension**2 + 3 * dimension * side)
-    per_thread = 4 * dimension**2 + 16 * sizes.SCATTER_ROWS * dimension
+    per_thread = 4 * dimension**2 + 10 * sizes.SCATTER_ROWS * dimension + _TEMPORARY_BYTES
     return Estimate(scatter + solving, means + max(12 * dimension**2, matrices - per_thread), per_thread)
 
 

@@ -24,7 +24,8 @@ from archc.solvers.kernel_ridge import KernelMatrix, KernelRidge
 from archc.solvers.search import least_on_log_scale
 from archc.weights import Choice
 
-_WHITENING_FLOOR = 3.0  # added to the variance along each axis, so that only the strong ones are evened out
+# Added to the variance along each axis, so that only those that stand well above the sample's noise are evened out.
+_WHITENING_FLOOR, _NOISE_MULTIPLE = 1.5, 3.5
 _USUAL = Choice(penalty=0.02, sharpness=8.0, width=1.5)
 _LEAST_PENALTY = 0.005  # above what rounding the matrix to 16 bits can take from its eigenvalues
 _TRIAL_TOLERANCE, _FINAL_TOLERANCE = 0.15, 0.08
@@ -136,7 +137,8 @@ def _embedding(features: Features) -> Embedding:
         if not factor[part].size:
             return np.zeros((0, 0), np.float32)
         variances, axes = principal_axes(np.ascontiguousarray(sample[:, part]), count)
-        return factor[part, None] * axes / np.sqrt(variances + np.float32(_WHITENING_FLOOR))
+        floor = _WHITENING_FLOOR + _NOISE_MULTIPLE * len(axes) / len(sample)
+        return factor[part, None] * axes / np.sqrt(variances + np.float32(floor))
 
     even = sum(head.widths)
     return Embedding(

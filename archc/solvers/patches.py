@@ -11,8 +11,8 @@ from archc.language import Bank
 from archc.plan.sizes import ATOM_ROUNDS, K_MEANS_BLOCK, K_MEANS_ROUNDS
 from archc.weights import Filters
 
-# Added to a patch's variance, as shares of the map's: 10 and 100 for photographs on 0–255, whose spread is about 64.
-_KM_FLOOR, _WK_FLOOR = 10 / 64**2, 100 / 64**2
+# Added to a patch's variance, as shares of the map's: 10 and 400 for photographs on 0–255, whose spread is about 64.
+_KM_FLOOR, _WK_FLOOR = 10 / 64**2, 400 / 64**2
 _ZCA_FLOOR = 0.1
 _RANDOM_LIMIT = 0.05
 

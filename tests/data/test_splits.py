@@ -76,3 +76,9 @@ def test_duplicates_and_given_groups_merge_transitively(noise):
     assert duplicate_groups(images).tolist() == [0, 1, 0, 2, 3, 3, 4]
     merged = duplicate_groups(images, ["p", "q", "r", "s", "r", "t", "q"])
     assert sorted(np.flatnonzero(merged == group).tolist() for group in set(merged)) == [[0, 2, 4, 5], [1, 6], [3]]
+
+
+def test_a_sample_does_not_undo_a_shuffle_with_the_same_seed():
+    original_places = np.random.default_rng(0).permutation(10_000)
+    sample = stratified_sample(original_places % 2, 1000, seed=0)
+    assert abs(original_places[sample].mean() - 5000) < 400
