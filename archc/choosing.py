@@ -12,7 +12,7 @@ from archc.progress import Progress
 from archc.settings import Settings
 from archc.training import TrainingSet
 
-_TRIAL_IMAGES = 1200  # to fit on, and at most as many to validate on
+_TRIAL_IMAGES = 800  # to fit on, and at most as many to validate on
 _BENEFIT_OF_DOUBT = 1.02  # where the trial cannot tell, Flip gains more often than it loses
 
 

@@ -64,9 +64,8 @@ def estimate(stage: Stage, problem: Problem, stored: Mapping[Chain, float]) -> E
         return Estimate(each_image * problem.images, 12 * problem.classes * summed, scratch + partial_sums)
     assert isinstance(stage, Test)
     kernels = [head for head in stage.heads if isinstance(head.architecture.classifier, Kernel)]
-    each_image += sum((_similarity(head, problem) for head in kernels), Cost()) * min(
-        problem.images, sizes.MOST_CENTRES
-    )
+    centres = min(problem.images, sizes.MOST_CENTRES)
+    each_image += sum((_similarity(head, problem) for head in kernels), Cost()) * centres
     weights = 8 * sum(classifier_parameters(head, problem) for head in stage.heads)
     features = 12 * sizes.SCORING_BLOCK * sum(head.features for head in stage.heads)
     return Estimate(each_image * problem.test * 1.1, weights, 2 * scratch + features)  # close calls are scored twice
@@ -101,10 +100,8 @@ def _centroids(solve: Solve, patches: int) -> Estimate:
     if isinstance(bank, Rand):
         return Estimate(Cost(), 12 * dimension * bank.filters)
     rounds = sizes.K_MEANS_ROUNDS if isinstance(bank, Km) else sizes.ATOM_ROUNDS
-    each_patch = products(dimension * (rounds * bank.filters + 2 * dimension)) + Cost(
-        0, 3 * PASS * rounds * bank.filters
-    )
-    each_patch += Cost(0, 40 * MEMORY_BYTE * dimension)
+    each_patch = products(dimension * (rounds * bank.filters + 2 * dimension))
+    each_patch += Cost(0, 3 * PASS * rounds * bank.filters + 40 * MEMORY_BYTE * dimension)
     memory = 12 * patches * dimension + 40 * dimension**2
     return Estimate(each_patch * patches + _eigenvectors(dimension, 64), memory, 8 * sizes.K_MEANS_BLOCK * bank.filters)
 
