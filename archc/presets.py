@@ -8,14 +8,16 @@ from archc.language import Architecture, Shape, parse
 
 
 class Preset(NamedTuple):
-    filters: int  # for colour; grey patches have less to tell apart, and get half as many
+    filters: int
+    cells: int
     axes: int
     largest_side: int  # larger images are averaged down first
 
 
-PRESETS = {"fast": Preset(64, 192, 48), "default": Preset(256, 768, 64), "best": Preset(768, 2048, 96)}
+PRESETS = {"fast": Preset(64, 3, 128, 48), "default": Preset(256, 3, 768, 64), "best": Preset(512, 4, 2048, 96)}
 
-_FEW_IMAGES = 20_000  # the kernel then costs so little that there is time for twice the filters
+_FEW_IMAGES = 20_000  # the kernel then costs so little that there is time for a wider network
+_DEFAULT_FOR_FEW = Preset(384, 3, 1024, 64)
 _SMALLEST_PICTURE = 4  # below this side, an input is a list of features
 
 
@@ -24,18 +26,20 @@ def preset_architecture(name: str, shape: Shape, images: int, flip: bool) -> Arc
     if name not in PRESETS:
         raise SettingsError(f"there is no preset {name!r}; choose one of {', '.join(PRESETS)}")
     preset = PRESETS[name]
-    words = [*_layers(preset, shape, images), f"Kernel({preset.axes})"]
-    return replace(parse("-".join(words)), flip=flip)
+    if name == "default" and images <= _FEW_IMAGES:
+        preset = _DEFAULT_FOR_FEW
+    if shape.channels == 1:  # grey patches have less to tell apart
+        preset = preset._replace(filters=preset.filters // 2, axes=preset.axes // 2, cells=preset.cells + 1)
+    return replace(parse("-".join([*_layers(preset, shape), f"Kernel({preset.axes})"])), flip=flip)
 
 
-def _layers(preset: Preset, shape: Shape, images: int) -> list[str]:
-    side, grey = min(shape.height, shape.width), shape.channels == 1
+def _layers(preset: Preset, shape: Shape) -> list[str]:
+    side = min(shape.height, shape.width)
     if side < _SMALLEST_PICTURE:
         return []
     factor = -(-side // preset.largest_side)
     side = -(-side // factor)
-    patch = min(max(round(side / 8), 3) + grey, 7, side // 2)
-    cells = min(3 + grey + (preset is PRESETS["best"]), side - patch + 1)
-    filters = preset.filters // (1 + grey) * (1 + (images <= _FEW_IMAGES and preset is PRESETS["default"]))
+    patch = min(max(round(side / 8), 3) + (shape.channels == 1), 7, side // 2)
     shrink = [f"AP({factor},{factor})"] * (factor > 1)
-    return [*shrink, f"Wk({patch},{filters})", "R2(0.5)", f"GP{cells}", "Pow(0.5)"]
+    cells = min(preset.cells, side - patch + 1)
+    return [*shrink, f"Wk({patch},{preset.filters})", "R2(0.5)", f"GP{cells}", "Pow(0.5)"]

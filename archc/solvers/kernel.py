@@ -26,7 +26,7 @@ from archc.weights import Choice
 
 # Added to the variance along each axis, so that only those that stand well above the sample's noise are evened out.
 _WHITENING_FLOOR, _NOISE_MULTIPLE = 1.5, 3.5
-_USUAL = Choice(penalty=0.02, sharpness=8.0, width=1.5)
+_USUAL = Choice(penalty=0.02, sharpness=8.0, width=2.0)
 _LEAST_PENALTY = 0.005  # above what rounding the matrix to 16 bits can take from its eigenvalues
 _TRIAL_TOLERANCE, _FINAL_TOLERANCE = 0.15, 0.08
 
@@ -121,7 +121,7 @@ class KernelFit:
         def matrix_of(width: float) -> ndarray:
             return (np.exp(width * (even + odd - 1)) + np.exp(width * (even - odd - 1))) / 2
 
-        width = least_on_log_scale(lambda width: loss(matrix_of(width), _USUAL.penalty), _USUAL.width, 2, 2)
+        width = least_on_log_scale(lambda width: loss(matrix_of(width), _USUAL.penalty), _USUAL.width, 1.6, 2)
         matrix = matrix_of(width)
         penalty = least_on_log_scale(lambda penalty: loss(matrix, max(penalty, _LEAST_PENALTY)), _USUAL.penalty, 4, 3)
         return Choice(max(penalty, _LEAST_PENALTY), _USUAL.sharpness, width)
