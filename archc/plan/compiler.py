@@ -91,7 +91,8 @@ def make_plan(graph: Graph, problem: Problem, resources: Resources, fuse: bool, 
     usable = resources.memory - _RESERVE_BYTES
     needs = [estimate(stage, problem, {}) for stage in stages]
     fixed = [base + _packed_bytes(stage) for stage in stages]
-    threads = [_threads(*each, resources) for each in zip(stages, needs, fixed, strict=True)]
+    _check_memory(*max(zip(stages, needs, fixed, strict=True), key=lambda s: s[1].bytes_with(1) + s[2]), resources)
+    threads = [_threads(need, resources.memory - f, resources) for need, f in zip(needs, fixed, strict=True)]
     room = [usable - f - need.bytes_with(t) for f, need, t in zip(fixed, needs, threads, strict=True)]
     placements = place(stages, problem.images, room, resources.disk)
     _check_disk(placements, resources)
@@ -115,9 +116,12 @@ def _packed_bytes(stage: Stage) -> int:
     return packed * (3 if isinstance(stage, Test) else 1)  # a model also has its weights in float32
 
 
-def _threads(stage: Stage, need: Estimate, fixed: int, resources: Resources) -> int:
-    threads = (resources.memory - fixed - need.shared_bytes) // max(need.thread_bytes, 1)
-    if threads < 1:
+def _threads(need: Estimate, room: int, resources: Resources) -> int:
+    return min((room - need.shared_bytes) // max(need.thread_bytes, 1), resources.threads)
+
+
+def _check_memory(stage: Stage, need: Estimate, fixed: int, resources: Resources) -> None:
+    if fixed + need.bytes_with(1) >= resources.memory:
         widest = max(stage.route.steps, key=lambda step: step.ops[-1].output.size, default=None)
         culprit = widest if widest and not isinstance(stage, FitBanks) else stage
         raise BudgetError(
@@ -125,7 +129,6 @@ def _threads(stage: Stage, need: Estimate, fixed: int, resources: Resources) -> 
             f"the images and the weights take, but the memory budget is {format_bytes(resources.memory)}; "
             "raise --memory, or make the network smaller"
         )
-    return min(threads, resources.threads)
 
 
 def _check_disk(placements: Sequence[Placement], resources: Resources) -> None:

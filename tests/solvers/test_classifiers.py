@@ -64,14 +64,13 @@ def test_kernel_ridge_is_exact_wherever_its_blocks_are(kept, spills, monkeypatch
     assert np.array_equal(whole, solutions(1, False, 1)[1])
 
 
-def test_centres_are_bounded_and_include_hard_cases(monkeypatch):
-    images, labels = reference.stripes(2000, (6, 6, 1), classes=12)
+def test_bounded_centres_do_better_than_as_many_images(monkeypatch):
+    digits, text = archc.load_data("sample"), "Wk(5,8)-R2-GP2-Kernel(32)"
     monkeypatch.setattr(kernel, "MOST_CENTRES", 300)
-    monkeypatch.setattr(kernel, "CANDIDATE_CENTRES", 900)
-    model = archc.fit("Kernel", images, labels)
-    assert len(model.classifier.centres) == 300
-    new = reference.stripes(2000, (6, 6, 1), classes=12, seed=1)
-    assert model.score(*new) > archc.fit("Kernel", images[:300], labels[:300]).score(*new)
+    monkeypatch.setattr(kernel, "CANDIDATE_CENTRES", 600)
+    bounded = archc.experiment(text, digits)
+    assert len(bounded.model.classifier.centres) == 300
+    assert bounded.accuracy > archc.experiment(text, digits, train_limit=300).accuracy
 
 
 @pytest.mark.parametrize("shape", [(300, 20), (20, 300), (400, 300)])
