@@ -22,13 +22,17 @@ _MEMBERSHIP = Path("/proc/self/cgroup")
 
 def usable_cores() -> int:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    for group in _control_groups("cpu"):
-        quota = _numbers(group / "cpu.max") or _numbers(group / "cpu.cfs_quota_us") + _numbers(
-            group / "cpu.cfs_period_us"
-        )
-        if len(quota) == 2:
-            cores = min(cores, -(-quota[0] // quota[1]))
-    return cores
+    return min([cores, *_core_quotas()])
+
+
+@cache
+def _core_quotas() -> list[int]:
+    """Read once: it would be a sixth of the time of predicting one image."""
+    quotas = (
+        _numbers(group / "cpu.max") or _numbers(group / "cpu.cfs_quota_us") + _numbers(group / "cpu.cfs_period_us")
+        for group in _control_groups("cpu")
+    )
+    return [-(-quota[0] // quota[1]) for quota in quotas if len(quota) == 2]
 
 
 def resident_bytes() -> int:

@@ -33,6 +33,7 @@ def test_container_limits(membership, files, tmp_path, monkeypatch):
         (tmp_path / name).write_text(text + "\n")
     monkeypatch.setattr(machine, "_CGROUPS", tmp_path)
     monkeypatch.setattr(machine, "_MEMBERSHIP", tmp_path / "self")
+    monkeypatch.setattr(machine, "_core_quotas", machine._core_quotas.__wrapped__)
     monkeypatch.setattr(machine, "resident_bytes", lambda: 100)
     assert (machine.free_bytes(), machine.usable_cores()) == (7000, 1)
 

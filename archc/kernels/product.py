@@ -4,6 +4,7 @@ In fixed point each row of the left matrix and each column of the right one is s
 No sum can then overflow 32 bits (Cauchy–Schwarz), and a product a·b is off by about 1.3e-5·|a||b|.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -39,7 +40,7 @@ def round_up(count: int, multiple: int) -> int:
 
 def aligned(shape: tuple[int, ...], dtype: DTypeLike = float32) -> ndarray:
     """Zeros that start on a cache line, so that no vector straddles two."""
-    size = int(np.prod(shape)) * np.dtype(dtype).itemsize
+    size = math.prod(shape) * np.dtype(dtype).itemsize
     memory = np.zeros(size + 64, np.uint8)
     start = -memory.ctypes.data % 64
     return memory[start : start + size].view(dtype).reshape(shape)
