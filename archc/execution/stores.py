@@ -45,7 +45,8 @@ class Store:
             return self._memory, rows
         assert self._file is not None
         # The mapping ends with the array, so only the rows in use count towards the process's memory.
-        mapping = mmap.mmap(self._file.fileno(), 0, access=mmap.ACCESS_COPY)
+        # It is read-only, because the system refuses a writable copy of a file that is larger than memory.
+        mapping = mmap.mmap(self._file.fileno(), 0, access=mmap.ACCESS_READ)
         spilled = np.frombuffer(mapping, self._memory.dtype).reshape(-1, self._memory.shape[1])
         if not kept.any():
             return spilled, rows - len(self._memory)

@@ -15,7 +15,7 @@ from archc.plan.ops import Apply, Chain, Code, Op, PoolAhead, Product, Rest, pre
 PASS = 9  # work to read and write one value in cache
 MEMORY_BYTE = 10  # work to fetch a byte from main memory
 FRESH_BYTE = 50  # to touch a new byte and read it back
-DISK_BYTE = 300  # to write a byte to disk and read it back
+DISK_BYTE = 600  # to write a byte to disk and read it back
 _LOOP = 500  # to start a loop over one cell's channels
 
 _BLOCK_ROWS = 12  # a multiple of the rows that any processor's product works on at once

@@ -104,6 +104,12 @@ def test_a_store_drops_the_rows_that_it_cannot_spill(monkeypatch):
     assert np.array_equal(store.read(np.array([3, 0, 1])), values[[3, 0, 1]])
 
 
+def test_a_spill_file_may_be_larger_than_memory():
+    store, row = Store(500_000, 100_000, np.int16, kept=0, spills=True), np.ones((1, 100_000), np.int16)
+    store.write(np.array([7]), row)  # the file is sparse
+    assert np.array_equal(store.read(np.array([7])), row)
+
+
 def test_features_that_cannot_be_spilled_stop_the_fit(monkeypatch):
     from archc.plan import compiler
 
