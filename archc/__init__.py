@@ -3,6 +3,7 @@
 The language is imported at once, and needs only Lark. The rest is imported when it is first used.
 """
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -20,6 +21,9 @@ if TYPE_CHECKING:
     from archc.model_file import load
     from archc.report import write_report
     from archc.sweeping import sweep
+
+# An idle OpenBLAS thread spins for 2^this cycles. At the usual 28, NumPy's and SciPy's take the cores from each other.
+os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
 
 _LAZY = {
     "Evaluation": "archc.metrics:Evaluation",

@@ -2,9 +2,6 @@
 
 from dataclasses import replace
 
-import numpy as np
-
-from archc.data import stratified_sample
 from archc.fitting import fit_together
 from archc.language import Architecture
 from archc.presets import preset_architecture
@@ -27,11 +24,9 @@ def choose_architecture(preset: str, training: TrainingSet, settings: Settings, 
 
 def _flip_helps(training: TrainingSet, settings: Settings) -> bool:
     """The fast preset is fitted with and without it, on a few of the images."""
-    count = max(_TRIAL_IMAGES, 4 * len(training.classes))
-    sides = np.flatnonzero(~training.held_out), np.flatnonzero(training.held_out)
-    rows = np.sort(np.concatenate([s[stratified_sample(training.labels[s], count, settings.seed)] for s in sides]))
-    trial = TrainingSet(training.images[rows], training.labels[rows], training.classes, training.held_out[rows])
-    candidates = [preset_architecture("fast", trial.problem().shape, len(rows), flip) for flip in (False, True)]
+    trial = training.sample(max(_TRIAL_IMAGES, 4 * len(training.classes)), settings.seed)
+    problem = trial.problem()
+    candidates = [preset_architecture("fast", problem.shape, problem.images, flip) for flip in (False, True)]
     fitted = fit_together(candidates, trial, replace(settings, cache=False), Progress())
     losses = {model.architecture.flip: model.choice.validation_loss or 0 for models in fitted for model in models}
     return losses[True] < _BENEFIT_OF_DOUBT * losses[False]

@@ -53,4 +53,5 @@ def _groups(splits: list[Split]) -> ndarray:
         np.arange(-end, len(split) - end) if split.groups is None else split.groups
         for split, end in zip(splits, ends, strict=True)
     ]
-    return duplicate_groups(fingerprints(concatenate([split.images for split in splits])), np.concatenate(given))
+    hashes = fingerprints(concatenate([split.images for split in splits]))["content"]
+    return duplicate_groups(hashes, np.concatenate(given))

@@ -11,7 +11,7 @@ from archc.data import Images
 from archc.execution.checkpoints import Checkpoints
 from archc.execution.executor import Executor
 from archc.execution.map_tasks import Brightness
-from archc.execution.shard import Workers, collected
+from archc.execution.shard import Shard, Workers, collected
 from archc.language import Architecture
 from archc.model import Model
 from archc.plan.compiler import build_graph
@@ -82,12 +82,13 @@ def fit_together(
 
 
 def _workers(crew: Crew, training: TrainingSet) -> tuple[Workers, Workers | None]:
-    labelled = crew.workers_for(training.images, training.labels, training.held_out)
+    labelled = crew.workers_for(Shard(training.images, training.labels, training.held_out, training.numbers))
     if training.unlabeled is None:
         return labelled, None
     count = len(training.unlabeled)
     no_labels, none_held_out = np.zeros(count, np.intp), np.zeros(count, bool)
-    return labelled, crew.workers_for(training.unlabeled, no_labels, none_held_out, len(training.labels))
+    numbers = len(training.labels) + np.arange(count)
+    return labelled, crew.workers_for(Shard(training.unlabeled, no_labels, none_held_out, numbers))
 
 
 def _pixel_scale(workers: Workers, training: TrainingSet, seed: int, threads: int) -> PixelScale:

@@ -12,9 +12,10 @@ class Preset(NamedTuple):
     cells: int
     axes: int
     largest_side: int  # larger images are averaged down first
+    most_centres: int | None = None  # if fewer than a Kernel has anyway
 
 
-PRESETS = {"fast": Preset(64, 3, 128, 48), "default": Preset(256, 3, 768, 64), "best": Preset(512, 4, 2048, 96)}
+PRESETS = {"fast": Preset(64, 3, 128, 48, 25_000), "default": Preset(256, 3, 768, 64), "best": Preset(512, 4, 2048, 96)}
 
 _FEW_IMAGES = 20_000  # the kernel then costs so little that there is time for a wider network
 _DEFAULT_FOR_FEW = Preset(384, 3, 1024, 64)
@@ -29,8 +30,9 @@ def preset_architecture(name: str, shape: Shape, images: int, flip: bool) -> Arc
     if name == "default" and images <= _FEW_IMAGES:
         preset = _DEFAULT_FOR_FEW
     if shape.channels == 1:  # grey patches have less to tell apart
-        preset = preset._replace(filters=preset.filters // 2, axes=preset.axes // 2, cells=preset.cells + 1)
-    return replace(parse("-".join([*_layers(preset, shape), f"Kernel({preset.axes})"])), flip=flip)
+        preset = preset._replace(filters=preset.filters * 3 // 4, axes=preset.axes * 3 // 4, cells=preset.cells + 1)
+    cap = f",{preset.most_centres}" if preset.most_centres and images > preset.most_centres else ""
+    return replace(parse("-".join([*_layers(preset, shape), f"Kernel({preset.axes}{cap})"])), flip=flip)
 
 
 def _layers(preset: Preset, shape: Shape) -> list[str]:

@@ -5,12 +5,14 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 from numpy import ndarray
 
 from archc import data, machine
 from archc.data import Dataset, Images, Split
 from archc.data.files.readers import PathName, local_batch
-from archc.data.images import RemoteImages, Result, sources
+from archc.data.fingerprints import fingerprints_of
+from archc.data.images import RemoteImages, Result, scan, sources
 from archc.execution.shard import Shard, Workers
 from archc.extras import require
 from archc.plan.compiler import Plan, make_plan
@@ -41,8 +43,8 @@ class Crew:
     def plan(self, graph: Graph, known: Collection[Prefix] = ()) -> Plan:
         return make_plan(graph, self.problem, self.resources, self.settings.optimize, known)
 
-    def workers_for(self, images: Images, labels: ndarray, held_out: ndarray, first: int = 0) -> Workers:
-        return Shard(images, labels, held_out, first)
+    def workers_for(self, whole: Shard) -> Workers:
+        return whole
 
     def dismiss(self) -> None:
         """Let go of the images."""
@@ -58,9 +60,8 @@ class Site:
     def crew(self, problem: Problem, settings: Settings, images: Images) -> Crew:
         return Crew(problem, settings)
 
-    def fingerprints(self, images: Images) -> Images:
-        """A row for each image that is cheap to read here, and equal only for equal images."""
-        return images
+    def fingerprints(self, images: Images) -> ndarray:
+        return np.concatenate(scan(fingerprints_of, images))
 
     def apply(
         self, function: Callable[[Images, int, Report], Result], images: Images, threads: int | None, report: Report
@@ -94,7 +95,7 @@ def site_of(images: Images) -> Site:
     return getattr(sources(images, RemoteImages)[0], "site", None) or HERE
 
 
-def fingerprints(images: Images) -> Images:
+def fingerprints(images: Images) -> ndarray:
     return site_of(images).fingerprints(images)
 
 

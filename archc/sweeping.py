@@ -15,7 +15,7 @@ from archc.language.limits import MAX_CANDIDATES
 from archc.plan.compiler import build_graph
 from archc.progress import Progress, progress_for
 from archc.settings import Settings
-from archc.sites import site_for
+from archc.sites import fingerprints, site_for
 from archc.training import digest_of
 
 MOST_SEEDS = 100
@@ -65,7 +65,7 @@ def _rows(trial: Trial, architectures: Sequence[Architecture], progress: Progres
     crew = training.crew(settings, test.images if test else None)
     context = settings.cache and (
         training.digest,
-        test and digest_of(test.images, test.labels),
+        test and digest_of(test.images, fingerprints(test.images), test.labels),
         settings.seed,
         settings.optimize,
     )

@@ -7,9 +7,10 @@ import numpy as np
 from numpy import ndarray
 from xxhash import xxh3_128
 
-from archc.data import Images, Split, duplicate_groups, encode_labels, holdout
+from archc.data import Images, Split, duplicate_groups, encode_labels, holdout, stratified_sample
 from archc.data.arrays import format_shape
-from archc.data.images import chunks, concatenate, resident_bytes
+from archc.data.fingerprints import canonical_numbers
+from archc.data.images import concatenate, resident_bytes
 from archc.errors import DataError
 from archc.language import Shape
 from archc.plan.problem import Problem, validation_size
@@ -23,6 +24,7 @@ class TrainingSet:
     labels: ndarray  # indices into `classes`
     classes: ndarray
     held_out: ndarray  # true for validation images
+    fingerprints: ndarray
     unlabeled: Images | None = None
 
     @classmethod
@@ -36,14 +38,24 @@ class TrainingSet:
                 raise DataError("the {} images are {}, but the training images are {}".format(name, *sizes))
         if validation is None:
             labels, classes = encode_labels(train.labels, len(train.images))
-            groups = duplicate_groups(fingerprints(train.images), train.groups)
-            held_out = holdout(labels, validation_size(len(labels)), seed, groups)
-            return cls(train.images, labels, classes, held_out, unlabeled)
+            prints = fingerprints(train.images)
+            order = np.argsort(numbers := canonical_numbers(prints))
+            groups = duplicate_groups(prints["content"][order], None if train.groups is None else train.groups[order])
+            held_out = holdout(labels[order], validation_size(len(labels)), seed, groups)[numbers]
+            return cls(train.images, labels, classes, held_out, prints, unlabeled)
         images = concatenate([train.images, validation.images])
         labels, classes = encode_labels(np.concatenate([train.labels, validation.labels]), len(images))
         # A class that only the validation split has must be learnt from there.
         held_out = (np.arange(len(images)) >= len(train)) & np.isin(labels, labels[: len(train)])
-        return cls(images, labels, classes, held_out, unlabeled)
+        return cls(images, labels, classes, held_out, fingerprints(images), unlabeled)
+
+    def sample(self, count: int, seed: int) -> "TrainingSet":
+        """At most so many training images and as many validation images, stratified, and in memory."""
+        order = np.argsort(self.numbers)
+        sides = order[~self.held_out[order]], order[self.held_out[order]]
+        rows = np.sort(np.concatenate([side[stratified_sample(self.labels[side], count, seed)] for side in sides]))
+        labels, held_out, prints = self.labels[rows], self.held_out[rows], self.fingerprints[rows]
+        return TrainingSet(self.images[rows], labels, self.classes, held_out, prints)
 
     def problem(self, test: Images | None = None) -> Problem:
         return Problem(
@@ -61,16 +73,19 @@ class TrainingSet:
         return site_of(self.images).crew(self.problem(test), settings, self.images)
 
     @cached_property
+    def numbers(self) -> ndarray:
+        return canonical_numbers(self.fingerprints)
+
+    @cached_property
     def digest(self) -> str:
-        return digest_of(self.images, self.labels, self.classes, self.held_out, self.unlabeled)
+        unlabeled = None if self.unlabeled is None else fingerprints(self.unlabeled)
+        return digest_of(self.images, self.fingerprints, unlabeled, self.labels, self.classes, self.held_out)
 
 
-def digest_of(*arrays: Images | None) -> str:
-    digest = xxh3_128()
-    for array in arrays:
+def digest_of(images: Images, *about: ndarray | None) -> str:
+    """Of the images' shape and type, and of arrays about them, among which must be their fingerprints."""
+    digest = xxh3_128(repr((images.shape, images.dtype)).encode())
+    for array in about:
         digest.update(repr(None if array is None else (array.shape, array.dtype)).encode())
-        if array is not None:
-            content = fingerprints(array)
-            for rows in chunks(content):
-                digest.update(np.ascontiguousarray(content[rows]).tobytes())
+        digest.update(b"" if array is None else array.tobytes())
     return digest.hexdigest()

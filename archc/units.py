@@ -31,3 +31,7 @@ def format_seconds(seconds: float) -> str:
     if abs(seconds) < 100:
         return f"{seconds:.1f} s" if seconds < 10 else f"{seconds:.0f} s"
     return f"{seconds / 60:.1f} min" if seconds < 6000 else f"{seconds / 3600:.1f} h"
+
+
+def round_up(count: int, multiple: int) -> int:
+    return -(-count // multiple) * multiple

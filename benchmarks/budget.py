@@ -1,7 +1,18 @@
 """Fits inside a memory budget, ten times the images, and `explain`'s predictions beside what happens."""
 
 import numpy as np
-from harness import REFERENCE, RESULTS, archc, arguments, as_npz, compile_kernels, outcome, print_header, print_row
+from harness import (
+    REFERENCE,
+    RESULTS,
+    archc,
+    arguments,
+    as_npz,
+    compile_kernels,
+    outcome,
+    print_header,
+    print_row,
+    small_npz,
+)
 
 # A string, its images' side, and their number.
 PREDICTED = [
@@ -47,11 +58,7 @@ def scaling(data_dir: str | None) -> None:
 def predictions(data_dir: str | None) -> None:
     print_header(("string", "images", "predicted memory", "÷ measured", "predicted time", "÷ measured"))
     for text, side, images in PREDICTED:
-        data, path = dict(np.load(as_npz("cifar10", data_dir, images))), RESULTS / "enlarged.npz"
-        data |= {name: data[name][: images // 5] for name in ("x_test", "y_test")}
-        data |= {name: data[name].repeat(side // 32, 1).repeat(side // 32, 2) for name in ("x_train", "x_test")}
-        np.savez(path, **data)
-        del data
+        path = small_npz("cifar10", data_dir, images, side // 32)
         guess, result = archc("explain", text, "--data", path), archc("fit", text, "--data", path)
         print_row(
             f"`{text}`",

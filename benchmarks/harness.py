@@ -18,7 +18,8 @@ from archc.data import stratified_sample
 HERE = Path(__file__).parent
 RESULTS = HERE / "results"
 REFERENCE = "Km(5,256)-AP(3,2)-C(3,512)-R2-AP2"
-_OLD_BLAS_SETTINGS = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")  # they slow a current NumPy
+# The first two slow a current NumPy. The last is archc's own, and is not for the peers.
+_BLAS_SETTINGS = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "OPENBLAS_THREAD_TIMEOUT")
 # A child's peak memory starts from its parent's, so a small process stands between them.
 _LAUNCHER = """
 import resource, subprocess, sys
@@ -63,9 +64,18 @@ def as_npz(name: str, data_dir: str | None, images: int | None = None) -> Path:
     return path
 
 
+def small_npz(name: str, data_dir: str | None, images: int, enlarged: int = 1) -> Path:
+    """A sample with a fifth as many test images, and each pixel repeated. The next call overwrites it."""
+    data, path = dict(np.load(as_npz(name, data_dir, images))), RESULTS / "small.npz"
+    kept = stratified_sample(data["y_test"], images // 5, seed=0)
+    data |= {key: data[key][kept] for key in ("x_test", "y_test")}
+    np.savez(path, **data | {key: data[key].repeat(enlarged, 1).repeat(enlarged, 2) for key in ("x_train", "x_test")})
+    return path
+
+
 def measured(*command: object) -> Any:
     """The JSON that a Python command prints. An object gains the process's `peak_rss`, in bytes."""
-    environment = {name: value for name, value in os.environ.items() if name not in _OLD_BLAS_SETTINGS}
+    environment = {name: value for name, value in os.environ.items() if name not in _BLAS_SETTINGS}
     whole = [sys.executable, "-c", _LAUNCHER, sys.executable, *map(str, command)]
     printed, peak = subprocess.run(whole, stdout=subprocess.PIPE, env=environment, check=True).stdout.splitlines()
     result, unit = json.loads(printed), 1 if sys.platform == "darwin" else 1024

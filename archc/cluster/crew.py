@@ -4,13 +4,10 @@ import sys
 from collections.abc import Collection
 from dataclasses import replace
 
-from numpy import ndarray
-
 from archc.cluster.budget import Allowance, budgets
 from archc.cluster.link import Link
 from archc.cluster.pieces import PIECE_BYTES
 from archc.cluster.workers import ClusterWorkers
-from archc.data import Images
 from archc.errors import BudgetError
 from archc.execution.shard import Shard, Workers
 from archc.plan.compiler import Allotment, Plan, make_plan
@@ -18,7 +15,7 @@ from archc.plan.costs import Cost
 from archc.plan.estimates import estimate
 from archc.plan.graph import Graph
 from archc.plan.ops import Prefix
-from archc.plan.placement import KernelMatrix, stored_before
+from archc.plan.placement import KernelOf, stored_before
 from archc.plan.problem import Problem
 from archc.settings import Settings
 from archc.sites import Crew
@@ -73,17 +70,16 @@ class ClusterCrew(Crew):
             flops = estimate(allotment.stage, self.problem, stored_before(theirs.placements, index)).cost.flops
             return allotment._replace(threads=threads, cost=Cost(flops, allotment.cost.work * threads / self._threads))
 
-        stores = (p for p in theirs.placements if not isinstance(p.subject, KernelMatrix))
+        stores = (p for p in theirs.placements if not isinstance(p.subject, KernelOf))
         matrices = (
             replace(p, spills=p.spills and (1 - p.kept) * p.bytes <= self.resources.disk)
             for p in ours.placements
-            if isinstance(p.subject, KernelMatrix)
+            if isinstance(p.subject, KernelOf)
         )
         allotments = tuple(allot(*each) for each in enumerate(theirs.allotments))
         return Plan(graph, self.problem, allotments, (*stores, *matrices))
 
-    def workers_for(self, images: Images, labels: ndarray, held_out: ndarray, first: int = 0) -> Workers:
-        whole = Shard(images, labels, held_out, first)
+    def workers_for(self, whole: Shard) -> Workers:
         self._hired.append(ClusterWorkers(self._link, whole, self._shards, self._allowance, lambda: self._threads))
         return self._hired[-1]
 

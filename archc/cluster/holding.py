@@ -31,11 +31,11 @@ class Outline:
     """A shard without its pixels."""
 
     number: int
-    first: int
     shape: tuple[int, ...]
     dtype: np.dtype
     labels: ndarray
     held_out: ndarray
+    image_numbers: ndarray
 
 
 class _Held(NamedTuple):
@@ -65,7 +65,7 @@ class Holding:
         places = allowance.shards if ceiling(get_worker()) >= allowance.memory else 0  # a newcomer may be smaller
         planned_for = sum(held.planned_for for held in self._held.values()) < places
         pixels = np.empty(shape, dtype) if planned_for and allowance.keeps_pixels else ScratchImages(shape, dtype)
-        shard = Shard(pixels, outline.labels, outline.held_out, outline.first)
+        shard = Shard(pixels, outline.labels, outline.held_out, outline.image_numbers)
         self._held[number] = _Held(shard, pixels, np.zeros(len(pixels), bool), planned_for)
         return self
 
@@ -122,6 +122,7 @@ def _is_ready(held: _Held, task: Task) -> bool:
 
 
 def _without_empty_arrays(totals: Totals) -> Totals:
-    """Every block may collect one, so their keys would grow with the images. One of each name stays, for its shape."""
-    stays = {key[0]: key for key, array in totals.items() if not array.size}
-    return {key: array for key, array in totals.items() if array.size or stays[key[0]] == key}
+    """Every block may collect one, so their keys would grow with the images. One block's stay, for their shapes."""
+    empty = {key for key, array in totals.items() if array.shape[:1] == (0,)}
+    stays = min((key[1] for key in empty), default=None)
+    return {key: array for key, array in totals.items() if key not in empty or key[1] == stays}

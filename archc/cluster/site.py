@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 from numpy import ndarray
-from xxhash import xxh3_128_digest
 
 from archc.cluster.connection import connected
 from archc.cluster.crew import ClusterCrew
@@ -18,6 +17,7 @@ from archc.cluster.pieces import PIECES_PER_WORKER, Job, bytes_of, pieces_of, ru
 from archc.cluster.tasks import threads_here
 from archc.data import Images, subset
 from archc.data.files.batch import Batch
+from archc.data.fingerprints import FINGERPRINT, fingerprints_of
 from archc.data.images import RemoteImages, Result, SharedImages, origins, scan, sources
 from archc.plan.problem import Problem
 from archc.settings import Settings
@@ -43,7 +43,7 @@ class Cluster(Site):
     def crew(self, problem: Problem, settings: Settings, images: Images) -> Crew:
         return ClusterCrew(self.link, problem, settings, bytes_of(images, 1))
 
-    def fingerprints(self, images: Images) -> Images:
+    def fingerprints(self, images: Images) -> ndarray:
         parts = origins(images, np.arange(len(images)), ClusterImages)
         return np.concatenate([part.fingerprints(rows) for part, rows in parts if isinstance(part, ClusterImages)])
 
@@ -77,7 +77,7 @@ class ClusterImages(RemoteImages):
     def __init__(self, source: Images, site: Cluster) -> None:
         super().__init__(source)
         self._cluster = site
-        self._prints = np.zeros((len(source), 1, 1, 16), np.uint8)
+        self._prints = np.zeros(len(source), FINGERPRINT)
         self._printed = np.zeros(len(source), bool)
 
     @property
@@ -92,7 +92,7 @@ class ClusterImages(RemoteImages):
 
     def fingerprints(self, rows: ndarray) -> ndarray:
         if len(new := np.unique(rows[~self._printed[rows]])):
-            self._prints[new, 0, 0] = np.concatenate(self.scan(_hashes, new))
+            self._prints[new] = np.concatenate(self.scan(fingerprints_of, new))
             self._printed[new] = True
         return self._prints[rows]
 
@@ -106,8 +106,3 @@ class ClusterImages(RemoteImages):
 
 def _applied(pickled: bytes, threads: int | None, pixels: ndarray) -> Any:
     return pickle.loads(pickled)(pixels, threads_here(threads), None)
-
-
-def _hashes(pixels: ndarray) -> ndarray:
-    digests = b"".join(map(xxh3_128_digest, np.ascontiguousarray(pixels)))
-    return np.frombuffer(digests, np.uint8).reshape(len(pixels), -1)

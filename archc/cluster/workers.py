@@ -138,8 +138,7 @@ class ClusterWorkers:
     def _outline(self, number: int) -> Outline:
         whole, span = self._whole, self._spans[number]
         shape = (span.stop - span.start, *whole.images.shape[1:])
-        first = whole.first + span.start
-        return Outline(number, first, shape, whole.images.dtype, whole.labels[span], whole.held_out[span])
+        return Outline(number, shape, whole.images.dtype, whole.labels[span], whole.held_out[span], whole.numbers[span])
 
     def _filling(self, address: str, numbers: list[int]) -> Iterator[Job]:
         for number in numbers:

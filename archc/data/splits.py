@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from archc.data.images import Images, chunks
 from archc.errors import DataError
 
 _STREAM = 0x5B117
@@ -53,15 +52,10 @@ def folds(labels: ArrayLike, k: int, seed: int, groups: ArrayLike | None = None)
     return fold_of_unit[units.of_row]
 
 
-def duplicate_groups(images: Images, groups: ArrayLike | None = None) -> np.ndarray:
-    """A group number for each row, shared by rows that identical pixels or the given groups connect."""
-    from xxhash import xxh3_64_intdigest
-
+def duplicate_groups(hashes: ArrayLike, groups: ArrayLike | None = None) -> np.ndarray:
+    """A group number for each row, shared by rows that equal hashes or the given groups connect."""
     # A chance collision only keeps two different images on one side of a split.
-    hashes = (xxh3_64_intdigest(image) for rows in chunks(images) for image in np.ascontiguousarray(images[rows]))
-    _, first_rows, picture_of_row = np.unique(
-        np.fromiter(hashes, np.uint64, len(images)), return_index=True, return_inverse=True
-    )
+    _, first_rows, picture_of_row = np.unique(np.ravel(hashes), return_index=True, return_inverse=True)
     originals = first_rows[picture_of_row]
     if groups is None:
         return _numbered(originals)

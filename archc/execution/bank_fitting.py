@@ -35,7 +35,7 @@ class BankFit:
         if isinstance(bank, Rand):
             return random_filters(bank, self.solve.shape.channels, random)
         share = self._share_of(self.problem.images + self.problem.unlabeled)
-        patches = collected(self.sum(Windows(self.program, self.solve, seed, share, with_held_out=True)), "windows")
+        patches = self._windows(self.sum(Windows(self.program, self.solve, seed, share, with_held_out=True)))
         if isinstance(bank, Km):
             return centroid_filters(bank, patches, random, self.threads)
         order = mirrored_channels(prefix.layers[:-1], self.problem.shape)
@@ -53,12 +53,15 @@ class BankFit:
             task(self.program, solve, self._own_seed, self._share_of(self.problem.training), with_held_out, means)
         )
         if solve.in_window_space:
-            return in_window_space(solve.size, collected(totals, "windows"), means, shares, solve.filters)
+            return in_window_space(solve.size, self._windows(totals), means, shares, solve.filters)
         within = finish_scatter(
             totals.pop("scatter"), solve.dimension, np.float32 if solve.leading_only else np.float64
         )
         within *= solve.positions / float(totals["count"])
         return ClassStatistics(solve.size, within, means, shares)
+
+    def _windows(self, totals: Totals) -> ndarray:
+        return collected(totals, "windows").reshape(-1, self.solve.dimension)
 
     def _share_of(self, images: int) -> float:
         return self.solve.sample[0] / images if self.solve.sample and self.solve.sample[0] < images else 1

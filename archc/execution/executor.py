@@ -21,7 +21,7 @@ from archc.language import Kernel
 from archc.plan.compiler import Plan
 from archc.plan.graph import Head
 from archc.plan.ops import Chain, Prefix
-from archc.plan.placement import KernelMatrix
+from archc.plan.placement import KernelOf
 from archc.plan.stages import FitBanks, FitHead, Stage, Survey, Test
 from archc.progress import Progress
 from archc.solvers.features import Features
@@ -128,9 +128,7 @@ class Executor:
         def total(task: Task) -> Totals:
             return self.labelled.sum(task, threads, _ignore)
 
-        storage = next(
-            ((p.kept, p.spills) for p in self.plan.placements if p.subject == KernelMatrix(head)), (0, False)
-        )
+        storage = next(((p.kept, p.spills) for p in self.plan.placements if p.subject == KernelOf(head)), (0, False))
         features = Features(head, self.plan.problem, self.seed, threads, total, self.progress.update, storage)
         fit = KernelFit(features) if isinstance(head.architecture.classifier, Kernel) else LinearFit(features)
         choice = fit.choose() if self.choices is None else self.choices[head]

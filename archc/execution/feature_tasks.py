@@ -8,6 +8,7 @@ from numpy import ndarray
 from archc.classifiers import Embedding
 from archc.execution import sampling
 from archc.execution.shard import Shard, Totals
+from archc.kernels.narrow import add_products, as_vectors, empty_vectors
 from archc.plan.graph import Head
 from archc.plan.sizes import FEATURE_BLOCK
 
@@ -51,21 +52,21 @@ class Sample(FeatureTask):
     share: float
 
     def rows(self, shard: Shard) -> ndarray:
-        return np.flatnonzero(sampling.chosen(self.seed, shard.first, len(shard.labels), self.share))
+        return np.flatnonzero(sampling.chosen(self.seed, shard.numbers, self.share))
 
     @property
     def block(self) -> int:
         return 256
 
     def __call__(self, shard: Shard, rows: ndarray) -> Totals:
-        return {("features", shard.first + rows[0]): np.array(shard.stores[self.head].read(rows))}
+        return shard.to_collect(rows, features=np.array(shard.stores[self.head].read(rows)))
 
 
 @dataclass(frozen=True, eq=False)
 class Gradient(FeatureTask):
     """A linear classifier's loss and its gradients. Validation images are scored instead, unless they count."""
 
-    weights: ndarray
+    weights: ndarray  # as `as_vectors` gives them
     bias: ndarray
     logistic: bool  # or else squared error
     with_held_out: bool
@@ -73,17 +74,18 @@ class Gradient(FeatureTask):
     def __call__(self, shard: Shard, rows: ndarray) -> Totals:
         features, labels = shard.stores[self.head].read(rows), shard.labels[rows]
         counted = self.with_held_out | ~shard.held_out[rows]
-        scores, gradient = np.empty((len(rows), len(self.bias)), np.float32), np.zeros_like(self.weights.T, order="C")
-        loss, error_sum = 0.0, np.zeros(len(self.bias))
+        classes, loss, error_sum = len(self.bias), 0.0, np.zeros(len(self.bias))
+        scores, gradient = np.empty((len(rows), classes), np.float32), empty_vectors(*self.weights.shape)
         for part in self._parts(rows):
-            scores[part] = features[part] @ self.weights + self.bias
+            dots = empty_vectors(classes, len(features[part]))
+            add_products(features[part], dots=(self.weights, dots))
+            scores[part] = dots[:classes].T + self.bias
             losses, errors = (_cross_entropy if self.logistic else _squared_error)(scores[part], labels[part])
             errors *= counted[part, None]
-            gradient += errors.T @ features[part]
+            add_products(features[part], combinations=(as_vectors(errors, len(errors)), gradient))
             loss, error_sum = loss + losses[counted[part]].sum(dtype=float), error_sum + errors.sum(0)
-        first = shard.first + rows[0]
-        held_out = {("scores", first): scores[~counted], ("labels", first): labels[~counted]}
-        return {"loss": np.array(loss), "weights": gradient, "bias": error_sum, **held_out}
+        held_out = shard.to_collect(rows, ~counted, scores=scores[~counted], labels=labels[~counted])
+        return {"loss": np.array(loss), "weights": gradient[:classes], "bias": error_sum, **held_out}
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,8 +96,7 @@ class Embed(Sample):
 
     def __call__(self, shard: Shard, rows: ndarray) -> Totals:
         points = self.embedding(shard.stores[self.head].read(rows), 16).astype(np.float16)
-        arrays = {"points": points, "labels": shard.labels[rows], "held_out": shard.held_out[rows]}
-        return {(name, shard.first + rows[0]): array for name, array in arrays.items()}
+        return shard.to_collect(rows, points=points, labels=shard.labels[rows], held_out=shard.held_out[rows])
 
 
 def _cross_entropy(scores: ndarray, labels: ndarray) -> tuple[ndarray, ndarray]:

@@ -22,19 +22,19 @@ from archc.plan.steps import BLOCK
 
 @dataclass(frozen=True, eq=False)
 class Brightness:
-    """The count, sum and sum of squares of a sample of pixels, and each block's largest magnitude."""
+    """The count, sum and sum of squares of a sample of pixels, and each image's largest magnitude."""
 
     seed: int
     share: float
     block: int = BLOCK
 
     def rows(self, shard: Shard) -> ndarray:
-        return np.flatnonzero(sampling.chosen(self.seed, shard.first, len(shard.images), self.share))
+        return np.flatnonzero(sampling.chosen(self.seed, shard.numbers, self.share))
 
     def __call__(self, shard: Shard, rows: ndarray) -> Totals:
         pixels = shard.images[rows].astype(np.float64).ravel()
         moments = np.array([len(pixels), pixels.sum(), pixels @ pixels])
-        return {"moments": moments, ("peak", shard.first + rows[0]): np.abs(pixels).max(keepdims=True)}
+        return {"moments": moments, **shard.to_collect(rows, peak=np.abs(pixels).reshape(len(rows), -1).max(1))}
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,15 +92,16 @@ class Windows:
         return BLOCK
 
     def rows(self, shard: Shard) -> ndarray:
-        wanted = sampling.chosen(self.seed, shard.first, len(shard.images), self.share)
+        wanted = sampling.chosen(self.seed, shard.numbers, self.share)
         return np.flatnonzero(wanted & (self.with_held_out | ~shard.held_out))
 
     def __call__(self, shard: Shard, rows: ndarray) -> Totals:
-        return {("windows", shard.first + rows[0]): np.concatenate(list(self._windows(shard, rows)))}
+        windows = np.concatenate(list(self._windows(shard, rows)))
+        return shard.to_collect(rows, windows=windows.reshape(len(rows), self.each, -1))
 
     def _windows(self, shard: Shard, rows: ndarray) -> Iterator[ndarray]:
         """No more than SCATTER_ROWS at a time."""
-        places = sampling.positions(self.seed, shard.first + rows, self.each, self.solve.positions)
+        places = sampling.positions(self.seed, shard.numbers[rows], self.each, self.solve.positions)
         for part, (maps,) in shard.maps(self.program, rows):
             images, spots = np.arange(len(maps)).repeat(self.each), places[part].ravel()
             for start in range(0, len(spots), SCATTER_ROWS):

@@ -9,13 +9,14 @@ from archc.execution.folding import folded_filters
 from archc.kernels import pooling, transforms
 from archc.kernels.direct import Direct, DirectScratch, filter_directly
 from archc.kernels.pooling import Axis, Tail, pool_maps
-from archc.kernels.product import PRODUCT_TYPES, aligned, as_right, empty_left, round_up
+from archc.kernels.product import PRODUCT_TYPES, aligned, as_right, empty_left
 from archc.kernels.simd import PANEL
 from archc.kernels.transformed import Transformed, TransformedScratch, filter_transformed, transform_filters
 from archc.language import Pool, Power, Rectify, Shape
 from archc.plan.costs import tiling, window_batch
 from archc.plan.ops import Apply, Chain, Code, Convolve, Mirror, PoolAhead, Product, Take
 from archc.plan.pools import pool_weights, weights_ahead
+from archc.units import round_up
 from archc.weights import Banks
 
 Operator = Callable[[ndarray, ndarray], None]  # fills its second array of maps from its first; for one thread

@@ -18,9 +18,9 @@ def spread(seed: int, numbers: ndarray) -> ndarray:
     return ((mixed ^ (mixed >> np.uint64(31))) >> np.uint64(11)) / 2.0**53
 
 
-def chosen(seed: int, first: int, count: int, share: float) -> ndarray:
-    """A mask of about this share of the images numbered from `first`."""
-    return spread(seed, np.arange(first, first + count)) < share
+def chosen(seed: int, numbers: ndarray, share: float) -> ndarray:
+    """A mask of about this share of the images."""
+    return spread(seed, numbers) < share
 
 
 def positions(seed: int, numbers: ndarray, each: int, available: int) -> ndarray:

@@ -1,6 +1,6 @@
 """Every fit is "sum something over images, then solve". A shard does the summing for the images that it holds."""
 
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Protocol
 
 import numpy as np
@@ -11,9 +11,9 @@ from archc.execution.program import Program
 from archc.execution.stores import Store
 from archc.execution.threads import blas_threads, in_order
 from archc.plan.graph import Head
-from archc.plan.placement import KernelMatrix, Placement
+from archc.plan.placement import KernelOf, Placement
 
-Totals = dict[Any, ndarray]  # arrays with one key are added; to collect arrays instead, give each a key of its own
+Totals = dict[Any, ndarray]  # arrays with one key are added; to collect arrays instead, see `Shard.to_collect`
 
 
 class Task(Protocol):
@@ -38,24 +38,29 @@ class Workers(Protocol):
 
 
 class Shard:
-    """Consecutive images of a data set, from its image number `first`, and what is stored about them."""
+    """Some images of a data set, and what is stored about them."""
 
-    def __init__(self, images: Images, labels: ndarray, held_out: ndarray, first: int = 0) -> None:
+    def __init__(self, images: Images, labels: ndarray, held_out: ndarray, numbers: ndarray) -> None:
         self.images = images
         self.labels = labels  # class numbers
         self.held_out = held_out  # true for validation images
-        self.first = first
+        self.numbers = numbers  # unique in the data set; they decide what is sampled
         self.stores: dict[Any, Store] = {}
 
     def sum(self, task: Task, threads: int, report: Callable[[float], None]) -> Totals:
         return sum_over([self], task, threads, report)
 
     def arrange(self, placements: Sequence[Placement]) -> None:
-        own = (p for p in placements if not isinstance(p.subject, KernelMatrix))  # which its solver holds
+        own = (p for p in placements if not isinstance(p.subject, KernelOf))  # which its solver holds
         self.stores = {p.subject: self.stores.get(p.subject) or self._new_store(p) for p in own}
 
     def maps(self, program: Program, rows: ndarray) -> Iterator[tuple[slice, list[ndarray]]]:
         return program.run(self.images, rows, self.stores)
+
+    def to_collect(self, rows: ndarray, among: ndarray | slice = slice(None), **arrays: ndarray) -> Totals:
+        """Arrays with an entry for each of a block's rows, or of those `among` them, under keys of their own."""
+        arrays["numbers"] = self.numbers[rows[among]]
+        return {(name, int(self.numbers[rows[0]])): array for name, array in arrays.items()}
 
     def _new_store(self, placement: Placement) -> Store:
         dtype = np.dtype(np.float32 if isinstance(placement.subject, Head) else np.int16)
@@ -91,7 +96,11 @@ def add_totals(totals: Totals, more: Totals) -> Totals:
     return totals
 
 
-def collected(totals: Totals, name: Hashable) -> ndarray:
-    """The arrays under the keys (name, number of their first image), joined in the images' order."""
-    keys = sorted(key for key in totals if isinstance(key, tuple) and key[0] == name)
-    return np.concatenate([totals.pop(key) for key in keys])
+def collected(totals: Totals, name: str) -> ndarray:
+    """Take out what the blocks left to collect under this name, joined in the order of the images' numbers."""
+    blocks = [key[1] for key in totals if isinstance(key, tuple) and key[0] == name]
+    numbers = np.sort(np.concatenate([totals["numbers", block] for block in blocks]))
+    joined = np.empty_like(totals[name, blocks[0]], shape=(len(numbers), *totals[name, blocks[0]].shape[1:]), order="C")
+    for block in blocks:
+        joined[np.searchsorted(numbers, totals["numbers", block])] = totals.pop((name, block))
+    return joined

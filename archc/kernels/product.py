@@ -12,7 +12,8 @@ from numpy import float32, ndarray
 from numpy.typing import DTypeLike
 
 from archc.kernels.jit import kernel
-from archc.kernels.simd import PANEL, ROWS, multiply_block
+from archc.kernels.simd import PANEL, ROWS, SHORT_ROWS, multiply_block, multiply_short_block
+from archc.units import round_up
 
 PRODUCT_TYPES: dict[int, DTypeLike] = {16: np.int16, 32: float32}  # by bits
 LENGTH = float32(32000)
@@ -32,10 +33,6 @@ class Right(NamedTuple):
     panels: ndarray  # panels × words × (PANEL words)
     scales: ndarray  # panels × PANEL
     words: ndarray  # for each panel, the words before its trailing zeros: a triangular matrix costs half
-
-
-def round_up(count: int, multiple: int) -> int:
-    return -(-count // multiple) * multiple
 
 
 def aligned(shape: tuple[int, ...], dtype: DTypeLike = float32) -> ndarray:
@@ -161,4 +158,7 @@ def multiply(
         )
         for r in range(0, rows, ROWS):
             row, place = first_row + r, out[r * stride + p * PANEL :]
-            multiply_block(left.values[row:], left.scales[row:], panel, scales, words, place, stride, False)
+            if rows - r > SHORT_ROWS:
+                multiply_block(left.values[row:], left.scales[row:], panel, scales, words, place, stride, False)
+            else:
+                multiply_short_block(left.values[row:], left.scales[row:], panel, scales, words, place, stride, False)

@@ -19,8 +19,10 @@ _WIDE = "+avx512bw" in _FEATURES
 
 LANES = 16 if _WIDE else 8
 ROWS = 12 if _WIDE else 6  # with two vectors a row, the sums fill three quarters of the registers
+SHORT_ROWS = 4  # the fewest that keep the multipliers busy
 PANEL = 2 * LANES
 
+_IN_ORDER = ("nnan",)  # any flag keeps Numba from adding those that would let blocks of two heights round differently
 _WORD, _INDEX = ir.IntType(32), ir.IntType(64)
 _WORDS, _FLOATS = ir.VectorType(_WORD, LANES), ir.VectorType(ir.FloatType(), LANES)
 _PAIRS = ir.VectorType(ir.IntType(16), 2 * LANES)
@@ -60,58 +62,64 @@ def _forbid_unrolling(branch: ir.Instruction) -> None:
     branch.set_metadata("llvm.loop", loop)
 
 
-@_intrinsic
-def multiply_block(
-    _: Any, left: Any, left_scales: Any, panel: Any, scales: Any, words: Any, out: Any, stride: Any, add: Any
-) -> Any:
-    """out[r·stride + c] = (or, with `add`, +=) left_scales[r] · scales[c] · Σ left[r] · panel[:, c].
+def _block_of(height: int) -> Any:
+    @_intrinsic
+    def block(
+        _: Any, left: Any, left_scales: Any, panel: Any, scales: Any, words: Any, out: Any, stride: Any, add: Any
+    ) -> Any:
+        """out[r·stride + c] = (or, with `add`, +=) left_scales[r] · scales[c] · Σ left[r] · panel[:, c].
 
-    For ROWS rows and PANEL columns, over the first `words` 32-bit words of each: a float32, or two int16.
-    """
-    paired = left.dtype == types.int16
-    add_products = _add_pair_products if paired else _add_float_products
+        For `height` rows and PANEL columns, over the first `words` 32-bit words of each: a float32, or two int16.
+        """
+        paired = left.dtype == types.int16
+        add_products = _add_pair_products if paired else _add_float_products
 
-    def generate(context: Any, builder: ir.IRBuilder, signature: Any, values: list[ir.Value]) -> None:
-        def array(position: int) -> Any:
-            return context.make_array(signature.args[position])(context, builder, values[position])
+        def generate(context: Any, builder: ir.IRBuilder, signature: Any, values: list[ir.Value]) -> None:
+            def array(position: int) -> Any:
+                return context.make_array(signature.args[position])(context, builder, values[position])
 
-        def at(start: ir.Value, offset: ir.Value, kind: ir.Type = _WORD) -> ir.Value:
-            word = builder.gep(builder.bitcast(start, _WORD.as_pointer()), [offset])
-            return builder.bitcast(word, kind.as_pointer())
+            def at(start: ir.Value, offset: ir.Value, kind: ir.Type = _WORD) -> ir.Value:
+                word = builder.gep(builder.bitcast(start, _WORD.as_pointer()), [offset])
+                return builder.bitcast(word, kind.as_pointer())
 
-        left, left_scales, panel, scales, out = (array(position).data for position in (0, 1, 2, 3, 5))
-        words, stride, add = values[4], values[6], values[7]
-        left_stride = builder.sdiv(builder.extract_value(array(0).strides, 0), _INDEX(4))
-        rows = [at(left, builder.mul(left_stride, _INDEX(row))) for row in range(ROWS)]
-        halves = (_INDEX(0), _INDEX(LANES))
-        totals = [[cgutils.alloca_once_value(builder, _WORDS(None)) for _ in halves] for _ in rows]
+            left, left_scales, panel, scales, out = (array(position).data for position in (0, 1, 2, 3, 5))
+            words, stride, add = values[4], values[6], values[7]
+            left_stride = builder.sdiv(builder.extract_value(array(0).strides, 0), _INDEX(4))
+            rows = [at(left, builder.mul(left_stride, _INDEX(row))) for row in range(height)]
+            halves = (_INDEX(0), _INDEX(LANES))
+            totals = [[cgutils.alloca_once_value(builder, _WORDS(None)) for _ in halves] for _ in rows]
 
-        with cgutils.for_range(builder, words) as loop:
-            line = at(panel, builder.mul(loop.index, _INDEX(PANEL)))
-            ahead = at(line, builder.mul(words, _INDEX(PANEL)), ir.IntType(8))  # the same line of the next panel
-            _call(builder, "llvm.prefetch.p0", ir.VoidType(), ahead, _WORD(0), _WORD(2), _WORD(1))
-            columns = [builder.load(at(line, half, _WORDS), align=4) for half in halves]
-            for row, pair in zip(rows, totals, strict=True):
-                factor = _spread(builder, builder.load(at(row, loop.index)))
-                for total, column in zip(pair, columns, strict=True):
-                    builder.store(add_products(builder, builder.load(total), factor, column), total)
-            body = builder.block
-        _forbid_unrolling(body.terminator)
+            with cgutils.for_range(builder, words) as loop:
+                line = at(panel, builder.mul(loop.index, _INDEX(PANEL)))
+                ahead = at(line, builder.mul(words, _INDEX(PANEL)), ir.IntType(8))  # the same line of the next panel
+                _call(builder, "llvm.prefetch.p0", ir.VoidType(), ahead, _WORD(0), _WORD(2), _WORD(1))
+                columns = [builder.load(at(line, half, _WORDS), align=4) for half in halves]
+                for row, pair in zip(rows, totals, strict=True):
+                    factor = _spread(builder, builder.load(at(row, loop.index)))
+                    for total, column in zip(pair, columns, strict=True):
+                        builder.store(add_products(builder, builder.load(total), factor, column), total)
+                body = builder.block
+            _forbid_unrolling(body.terminator)
 
-        results = []
-        for row, pair in enumerate(totals):
-            row_scale = builder.bitcast(_spread(builder, builder.load(at(left_scales, _INDEX(row)))), _FLOATS)
-            for total, half in zip(pair, halves, strict=True):
-                value = (builder.sitofp if paired else builder.bitcast)(builder.load(total), _FLOATS)
-                scale = builder.fmul(row_scale, builder.load(at(scales, half, _FLOATS), align=4))
-                place = at(out, builder.add(builder.mul(stride, _INDEX(row)), half), _FLOATS)
-                results.append((builder.fmul(value, scale), place))
-        with builder.if_else(add) as (adding, setting):
-            with adding:
-                for value, place in results:
-                    builder.store(builder.fadd(value, builder.load(place, align=4)), place, align=4)
-            with setting:
-                for value, place in results:
-                    builder.store(value, place, align=4)
+            results = []
+            for row, pair in enumerate(totals):
+                row_scale = builder.bitcast(_spread(builder, builder.load(at(left_scales, _INDEX(row)))), _FLOATS)
+                for total, half in zip(pair, halves, strict=True):
+                    value = (builder.sitofp if paired else builder.bitcast)(builder.load(total), _FLOATS)
+                    scale = builder.fmul(row_scale, builder.load(at(scales, half, _FLOATS), align=4), flags=_IN_ORDER)
+                    place = at(out, builder.add(builder.mul(stride, _INDEX(row)), half), _FLOATS)
+                    results.append((builder.fmul(value, scale, flags=_IN_ORDER), place))
+            with builder.if_else(add) as (adding, setting):
+                with adding:
+                    for value, place in results:
+                        builder.store(builder.fadd(value, builder.load(place, align=4)), place, align=4)
+                with setting:
+                    for value, place in results:
+                        builder.store(value, place, align=4)
 
-    return types.void(left, left_scales, panel, scales, types.intp, out, types.intp, types.boolean), generate
+        return types.void(left, left_scales, panel, scales, types.intp, out, types.intp, types.boolean), generate
+
+    return block
+
+
+multiply_block, multiply_short_block = _block_of(ROWS), _block_of(SHORT_ROWS)

@@ -21,7 +21,7 @@ from archc.language.parser import parse
 from archc.language.shapes import Network, Placed, shapes
 from archc.language.sweep_file import read_sweep
 from archc.language.sweeps import Candidate, expand
-from archc.language.syntax import Architecture, Branch, Classifier, Kernel, Logit, Ridge
+from archc.language.syntax import Architecture, Branch, CappedKernel, Classifier, Kernel, Logit, Ridge
 
 __all__ = [
     "GRAMMAR",
@@ -30,6 +30,7 @@ __all__ = [
     "Bank",
     "Branch",
     "Candidate",
+    "CappedKernel",
     "Classifier",
     "Conv",
     "GridPool",

@@ -10,6 +10,8 @@ from archc.language.limits import MAX_LAYERS
 from archc.language.nodes import Node, Spelling
 
 DEFAULT_KERNEL_AXES = 1024
+DEFAULT_KERNEL_CENTRES = 60_000
+_FEWEST_CENTRES = 100
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,30 @@ class Kernel(Classifier):
     spellings = (Spelling("Kernel", (), {"axes": DEFAULT_KERNEL_AXES}), Spelling("Kernel", ("axes",)))
 
     axes: int = DEFAULT_KERNEL_AXES
+
+    @property
+    def most_centres(self) -> int:
+        return DEFAULT_KERNEL_CENTRES
+
+
+@dataclass(frozen=True)
+class CappedKernel(Kernel):
+    """The same with its own limit on the training images that it keeps as centres."""
+
+    spellings = (Spelling("Kernel", ("axes", "centres")),)  # type: ignore[assignment]
+
+    centres: int = DEFAULT_KERNEL_CENTRES
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.centres < _FEWEST_CENTRES:
+            raise ShapeError(
+                f"a Kernel needs at least {_FEWEST_CENTRES} centres", f"Kernel({self.axes}) has the default"
+            )
+
+    @property
+    def most_centres(self) -> int:
+        return self.centres
 
 
 @dataclass(frozen=True)

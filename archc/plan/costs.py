@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from archc.language import GridPool, Pool, Power
 from archc.plan.ops import Apply, Chain, Code, Op, PoolAhead, Product, Rest, prefixes_of
+from archc.units import round_up
 
 PASS = 9  # work to read and write one value in cache
 MEMORY_BYTE = 10  # work to fetch a byte from main memory
@@ -58,14 +59,14 @@ def tiling(op: Product) -> Tiling:
     )
     across, down = -(-op.output.width // outputs), -(-op.output.height // outputs)
     batch = max(across, min(96, _PRODUCTS_BYTES // (4 * points * op.columns)), 2 * _BLOCK_ROWS)
-    return Tiling(outputs, across, down, rows, terms, points, _round_up(batch, _BLOCK_ROWS))
+    return Tiling(outputs, across, down, rows, terms, points, round_up(batch, _BLOCK_ROWS))
 
 
 def window_batch(op: Product) -> int:
     """How many windows a direct convolution multiplies together: whole rows, with little padding."""
     fewest = -(-72 // op.output.width)
     batches = (lines * op.output.width for lines in range(fewest, 2 * fewest + 1))
-    return _round_up(min(batches, key=lambda batch: _round_up(batch, _BLOCK_ROWS) / batch), _BLOCK_ROWS)
+    return round_up(min(batches, key=lambda batch: round_up(batch, _BLOCK_ROWS) / batch), _BLOCK_ROWS)
 
 
 @lru_cache(maxsize=4096)
@@ -91,7 +92,7 @@ def chains_cost(chains: Iterable[Chain]) -> Cost:
 def weight_bytes(op: Product) -> int:
     """Once packed for the product."""
     depth = tiling(op).points * op.input.channels if op.algorithm.tile else op.depth
-    return depth * _round_up(op.columns, 32) * op.bits // 8 + 4 * op.output.size
+    return depth * round_up(op.columns, 32) * op.bits // 8 + 4 * op.output.size
 
 
 def scratch_bytes(op: Product) -> int:
@@ -128,7 +129,3 @@ def _transformed_cost(op: Product) -> Cost:
     others = Cost(2 * sums, sums * PASS / 2 + (sums_in + sums_out) * _LOOP / 2 + 2 * moved * PASS + streamed + padding)
     tile = products(tiles.points * channels * op.columns, op.bits) + others
     return tile * (tiles.across * tiles.down) + Cost(0, 2 * PASS * op.output.size)
-
-
-def _round_up(count: int, multiple: int) -> int:
-    return -(-count // multiple) * multiple

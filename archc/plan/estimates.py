@@ -64,8 +64,7 @@ def estimate(stage: Stage, problem: Problem, stored: Mapping[Chain, float]) -> E
         return Estimate(each_image * problem.images, 12 * problem.classes * summed, scratch + partial_sums)
     assert isinstance(stage, Test)
     kernels = [head for head in stage.heads if isinstance(head.architecture.classifier, Kernel)]
-    centres = min(problem.images, sizes.MOST_CENTRES)
-    each_image += sum((_similarity(head, problem) for head in kernels), Cost()) * centres
+    each_image += sum((_similarity(head, problem) * head.centres(problem.images) for head in kernels), Cost())
     weights = 8 * sum(classifier_parameters(head, problem) for head in stage.heads)
     features = 12 * sizes.SCORING_BLOCK * sum(head.features for head in stage.heads)
     return Estimate(each_image * problem.test * 1.1, weights, 2 * scratch + features)  # close calls are scored twice
@@ -87,7 +86,7 @@ def classifier_parameters(head: Head, problem: Problem) -> int:
     if not isinstance(head.architecture.classifier, Kernel):
         return (head.features + 1) * problem.classes
     size = _embedded_size(head, problem)
-    return sum(head.widths) * size + min(problem.images, sizes.MOST_CENTRES) * (size + problem.classes)
+    return sum(head.widths) * size + head.centres(problem.images) * (size + problem.classes)
 
 
 def _eigenvectors(side: int, bits: int) -> Cost:
@@ -149,13 +148,13 @@ def _similarity(head: Head, problem: Problem) -> Cost:
 
 
 def _kernel(head: Head, problem: Problem) -> Estimate:
-    size, centres, even = _embedded_size(head, problem), min(problem.images, sizes.MOST_CENTRES), sum(head.widths)
+    size, centres, even = _embedded_size(head, problem), head.centres(problem.images), sum(head.widths)
     rows, block = sizes.embedding_rows(problem.images, head.features), min(centres, sizes.KERNEL_BLOCK)
-    candidates = min(problem.images, sizes.CANDIDATE_CENTRES)
+    candidates = sizes.candidate_centres(problem.images, centres)
     trial = min(centres, sizes.KERNEL_TRIAL)
     embedding = _axes(rows, even, size) + (products(even * size, 16) + Cost(0, 200 * head.features)) * candidates
     choosing = products(2 * trial**2 * size + trial**3) + Cost(0, 2000 * trial**2)
-    each_product = Cost(4 * problem.classes, 100 + 4 * problem.classes) * sizes.KERNEL_ITERATIONS
+    each_product = Cost(4 * problem.classes, 10 + 5 * problem.classes) * sizes.KERNEL_ITERATIONS
     pairs = centres * (centres + block) / 2 + (problem.images > centres) * centres * candidates / 3
     solving = (_similarity(head, problem) + each_product) * pairs + products(1.5 * centres * block**2)
     vectors = 4 * centres * (size + block + 12 * problem.classes) + 32 * block**2

@@ -76,6 +76,11 @@ class Output:
     def chains(self) -> tuple[Chain, ...]:
         return (self.chain,) if self.mirror is None else (self.chain, self.mirror)
 
+    @property
+    def depth(self) -> int:
+        """In banks that need a pass over all images."""
+        return sum(isinstance(layer, Conv) for layer in self.layers)
+
 
 @dataclass(frozen=True)
 class Head:
@@ -117,6 +122,11 @@ class Head:
     @property
     def features(self) -> int:
         return sum(self.widths) * (1 + self.has_odd_part)
+
+    def centres(self, images: int) -> int:
+        """How many of so many training images its classifier keeps."""
+        classifier = self.architecture.classifier
+        return min(images, classifier.most_centres) if isinstance(classifier, Kernel) else 0
 
 
 @dataclass(frozen=True)

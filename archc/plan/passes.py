@@ -3,10 +3,11 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cache
+from itertools import zip_longest
 
 from archc.language import Conv, Pool
 from archc.plan.costs import FRESH_BYTE, chains_cost, op_cost, weight_bytes
-from archc.plan.graph import Graph, Solve
+from archc.plan.graph import Graph, Head, Output, Solve
 from archc.plan.ops import (
     DIRECT,
     Algorithm,
@@ -20,7 +21,6 @@ from archc.plan.ops import (
     Product,
     Rest,
     Take,
-    prefixes_of,
 )
 from archc.plan.pools import LINEAR_KINDS, weights_ahead
 from archc.plan.problem import Problem
@@ -59,13 +59,12 @@ def fold_convolutions(graph: Graph) -> Graph:
 
 def pool_first(graph: Graph) -> Graph:
     """Averaging commutes with an affine bank: pool its input, and filter only where a cell is wanted."""
+    computed_anyway = _needed_unpooled(graph)
 
     def swap(first: Op, second: Op) -> Chain | None:
-        if not (_is_affine(first) and isinstance(second, Apply) and isinstance(second.layer, Pool)):
+        if not _is_affine(first) or first in computed_anyway:
             return None
-        assert isinstance(first, Convolve)
-        if second.layer.kind not in LINEAR_KINDS:
-            return None
+        assert isinstance(first, Convolve) and isinstance(second, Apply) and isinstance(second.layer, Pool)
         height, width = (len(weights_ahead(second.layer, first.size, side)[0]) for side in first.input[:2])
         ahead = PoolAhead(first.input, first.input._replace(height=height, width=width), second.layer, first.size)
         strided = replace(first, input=ahead.output, output=second.output, pool=ahead)
@@ -78,14 +77,13 @@ def pool_first(graph: Graph) -> Graph:
 def share_filters(graph: Graph) -> Graph:
     """C(n,256) is the head of C(n,512): where the wide map is computed anyway, the narrow one is cut from it."""
     widest: dict[object, Convolve] = {}
-    for prefix in {p: 0 for chain in graph.chains for p in prefixes_of(chain)}:
-        op = prefix[-1]
-        if isinstance(op, Convolve) and _is_affine(op) and (family := _family(op)):
+    for op in _needed_unpooled(graph):
+        if family := _family(op):
             widest[family] = max(widest.get(family, op), op, key=lambda convolve: convolve.columns)
 
     def cut(op: Op) -> Chain:
         wide = widest.get(_family(op)) if isinstance(op, Convolve) else None
-        return (wide, Take(wide.output, op.output)) if wide and wide != op else (op,)
+        return (wide, Take(wide.output, op.output)) if wide and wide.output.channels > op.output.channels else (op,)
 
     return graph.with_chains(lambda chain: tuple(new for op in chain for new in cut(op)))
 
@@ -109,7 +107,7 @@ def rest_maps(graph: Graph) -> Graph:
 
     @cache
     def rested(chain: Chain) -> Chain:
-        return with_rests(chain) + (Rest(chain[-1].output, chain[-1].output),) * worth_storing(chain)
+        return with_rests(chain) + (Rest(chain[-1].output, chain[-1].output),) * _worth_storing(chain)
 
     def with_rests(chain: Chain) -> Chain:
         for start in reversed(range(len(chain))):
@@ -117,14 +115,26 @@ def rest_maps(graph: Graph) -> Graph:
                 return rested(chain[:start]) + chain[start:]
         return chain
 
-    def worth_storing(chain: Chain) -> bool:
-        return chains_cost([chain]).work > 2 * chain[-1].output.size * FRESH_BYTE
-
     solves = (
         replace(solve, chain=rested(solve.chain) if solve.supervised and solve.chain else with_rests(solve.chain))
         for solve in graph.solves
     )
     return replace(graph.with_chains(with_rests), solves=tuple(solves))
+
+
+def rest_early_outputs(graph: Graph) -> Graph:
+    """An ensemble's shallow branches are ready before its deep ones. Stored then, their maps are computed only once."""
+
+    def rested(output: Output) -> Output:
+        rest = Rest(output.shape, output.shape)
+        return replace(output, chain=(*output.chain, rest), mirror=output.mirror and (*output.mirror, rest))
+
+    def rewrite(head: Head) -> Head:
+        deepest = max(output.depth for output in head.outputs)
+        outputs = (rested(o) if o.depth < deepest and _worth_storing(o.chain) else o for o in head.outputs)
+        return replace(head, outputs=tuple(outputs))
+
+    return replace(graph, heads=tuple(map(rewrite, graph.heads)))
 
 
 def share_scatters(graph: Graph) -> Graph:
@@ -172,6 +182,7 @@ PASSES: tuple[Pass, ...] = (
     *EXACT_CHAIN_PASSES,
     sixteen_bit_products,
     rest_maps,
+    rest_early_outputs,
 )
 
 
@@ -187,6 +198,20 @@ def _rewrite_pairs(graph: Graph, rule: Callable[[Op, Op], Chain | None]) -> Grap
         return done
 
     return graph.with_chains(rewrite)
+
+
+def _needed_unpooled(graph: Graph) -> dict[Convolve, None]:
+    """The affine banks whose maps are read by something other than a linear pooling."""
+
+    def averages(op: Op | None) -> bool:
+        return isinstance(op, Apply) and isinstance(op.layer, Pool) and op.layer.kind in LINEAR_KINDS
+
+    pairs = (pair for chain in graph.chains for pair in zip_longest(chain, chain[1:]))
+    return dict.fromkeys(op for op, then in pairs if isinstance(op, Convolve) and _is_affine(op) and not averages(then))
+
+
+def _worth_storing(chain: Chain) -> bool:
+    return bool(chain) and chains_cost([chain]).work > 2 * chain[-1].output.size * FRESH_BYTE
 
 
 def _is_affine(op: Op) -> bool:

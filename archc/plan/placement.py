@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from archc.language import Kernel
 from archc.plan.costs import DISK_BYTE, chains_cost
 from archc.plan.estimates import shares_needed
 from archc.plan.graph import Head
@@ -13,7 +12,7 @@ from archc.plan.stages import FitHead, Stage, Survey, Test
 
 
 @dataclass(frozen=True)
-class KernelMatrix:
+class KernelOf:
     head: Head
 
 
@@ -21,7 +20,7 @@ class KernelMatrix:
 class Placement:
     """Of a rested map, a head's features or its kernel matrix. Rows neither kept nor spilled are computed again."""
 
-    subject: Chain | Head | KernelMatrix
+    subject: Chain | Head | KernelOf
     stages: range  # from the one that fills it to the last that reads it
     rows: int
     row_bytes: int
@@ -53,9 +52,9 @@ def place(stages: Sequence[Stage], images: int, room: list[int], disk: int) -> t
 
     heads = {index: stage.head for index, stage in enumerate(stages) if isinstance(stage, FitHead)}
     for index, head in heads.items():
-        if isinstance(head.architecture.classifier, Kernel):
-            block_bytes = 2 * min(images, KERNEL_BLOCK) ** 2
-            grant(Placement(KernelMatrix(head), range(index, index + 1), kernel_blocks(images), block_bytes), True)
+        if centres := head.centres(images):
+            block_bytes = 2 * min(centres, KERNEL_BLOCK) ** 2
+            grant(Placement(KernelOf(head), range(index, index + 1), kernel_blocks(centres), block_bytes), True)
     for last, head in heads.items():
         first = next(i for i, survey in enumerate(stages) if isinstance(survey, Survey) and head in survey.heads)
         grant(Placement(head, range(first, last + 1), images, 4 * head.features), worth_spilling=True)

@@ -12,8 +12,6 @@ LOSS_EVALUATIONS = 60  # of a linear classifier, as a rule, over all penalties
 KERNEL_BLOCK = 1536  # side of a block of the kernel matrix; the first block's centres also make the preconditioner
 KERNEL_TRIAL = 2000  # training and validation images on which the kernel's width and penalty are tried
 KERNEL_ITERATIONS = 14  # of conjugate gradients, as a rule
-MOST_CENTRES = 60_000
-CANDIDATE_CENTRES = 120_000  # of more images, the centres are chosen among a sample of this size
 
 
 def sample_rows(images: int, features: int) -> int:
@@ -26,7 +24,12 @@ def embedding_rows(images: int, features: int) -> int:
     return min(images, 8192, max(2048, (1 << 26) // features))
 
 
-def kernel_blocks(images: int) -> int:
+def candidate_centres(images: int, most_centres: int) -> int:
+    """The size of the sample among which the centres are chosen."""
+    return min(images, max(2 * most_centres, 120_000))
+
+
+def kernel_blocks(centres: int) -> int:
     """In the lower triangle of the kernel matrix."""
-    side = -(-min(images, MOST_CENTRES) // KERNEL_BLOCK)
+    side = -(-centres // KERNEL_BLOCK)
     return side * (side + 1) // 2

@@ -1,11 +1,11 @@
 """The order of work: which statistics each pass over the images gathers, and what is solved after it."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 
 from archc.language import Rand
 from archc.plan.graph import Graph, Head, Solve
-from archc.plan.ops import Chain, Prefix, banks_of
+from archc.plan.ops import Chain, Prefix, Rest, banks_of
 from archc.plan.steps import Route, route
 
 
@@ -19,7 +19,7 @@ class Stage:
 
 @dataclass(frozen=True, eq=False)
 class Survey(Stage):
-    """One pass over all labelled images. Its route ends in `means`, then in each head's chains."""
+    """One pass over all labelled images. Its route ends in `means`, each head's chains, and maps to store."""
 
     means: tuple[Chain, ...]  # maps whose class means are summed
     heads: tuple[Head, ...]  # whose features are stored
@@ -79,6 +79,7 @@ def schedule(graph: Graph, fuse: bool, known: Collection[Prefix], most_features:
     for heads in _waves(graph.heads, most_features):
         wanted = {prefix for head in heads for prefix in head.banks} - fitted
         solves = [solve for solve in graph.solves if wanted.intersection(solve.banks)]
+        stored: set[Chain] = set()
         while heads:
             ripe = [solve for solve in solves if ready(solve.chain)]
             finished: tuple[Head, ...] = ()
@@ -87,7 +88,9 @@ def schedule(graph: Graph, fuse: bool, known: Collection[Prefix], most_features:
             else:
                 finished = tuple(head for head in heads if ready(*head.chains))
                 means = tuple(dict.fromkeys(solve.chain for solve in ripe))
-                yield Survey(route((*means, *_chains(finished)), fuse), means, finished)
+                early = [c for c in _chains(heads) if c and isinstance(c[-1], Rest) and c not in stored and ready(c)]
+                stored.update(early)
+                yield Survey(route((*means, *_chains(finished), *early), fuse), means, finished)
             for solve in ripe:
                 yield FitBanks(route([] if isinstance(solve.banks[0].bank, Rand) else [solve.chain], fuse), solve)
                 fitted.update(solve.banks)
@@ -98,7 +101,7 @@ def schedule(graph: Graph, fuse: bool, known: Collection[Prefix], most_features:
                 heads = [head for head in heads if head not in finished]
 
 
-def _chains(heads: tuple[Head, ...]) -> list[Chain]:
+def _chains(heads: Iterable[Head]) -> list[Chain]:
     return [chain for head in heads for chain in head.chains]
 
 

@@ -10,11 +10,10 @@ from archc.execution.shard import collected
 from archc.execution.threads import in_order
 from archc.language import Kernel
 from archc.plan.sizes import (
-    CANDIDATE_CENTRES,
     KERNEL_ITERATIONS,
     KERNEL_TRIAL,
-    MOST_CENTRES,
     SCORING_BLOCK,
+    candidate_centres,
     embedding_rows,
 )
 from archc.solvers.axes import principal_axes
@@ -22,7 +21,7 @@ from archc.solvers.calibration import judge
 from archc.solvers.features import Features
 from archc.solvers.kernel_ridge import KernelMatrix, KernelRidge
 from archc.solvers.search import least_on_log_scale
-from archc.weights import Choice
+from archc.weights import Choice, Verdict
 
 # Added to the variance along each axis, so that only those that stand well above the sample's noise are evened out.
 _WHITENING_FLOOR, _NOISE_MULTIPLE = 1.5, 3.5
@@ -32,16 +31,19 @@ _TRIAL_TOLERANCE, _FINAL_TOLERANCE = 0.15, 0.08
 
 
 class KernelFit:
-    """Up to MOST_CENTRES images are all centres. Of more, half the centres are a fair sample and half hard cases."""
+    """Up to its limit, all images are centres. Of more, half the centres are a fair sample and half hard cases."""
 
     def __init__(self, features: Features) -> None:
         self._features = features
         self._embedding = _embedding(features)
         self._even = self._embedding.even.shape[1]
-        share = CANDIDATE_CENTRES / features.problem.images
+        classifier, images = features.head.architecture.classifier, features.problem.images
+        assert isinstance(classifier, Kernel)
+        self._most = classifier.most_centres
+        share = candidate_centres(images, self._most) / images
         totals = features.sum(Embed(features.head, features.seed, share, self._embedding))
         held_out = collected(totals, "held_out")
-        held_out &= held_out.cumsum() <= MOST_CENTRES // 4
+        held_out &= held_out.cumsum() <= self._most // 4
         # Shuffled, so that any run of points is a fair sample, but with the validation images last.
         order = np.lexsort((np.random.default_rng(features.seed).random(len(held_out)), held_out))
         self._points, self._labels = collected(totals, "points")[order], collected(totals, "labels")[order]
@@ -55,7 +57,7 @@ class KernelFit:
         choice = self._tried_on_a_few()
         self._ridge = self._ridge_on_centres(choice)
         self._ridge.solve(self._training, _TRIAL_TOLERANCE)
-        return choice.judged(judge(self._ridge.outputs[self._training :] + self._bias, self._labels[self._training :]))
+        return choice.judged(self._verdict(self._ridge.outputs[self._training :], self._labels[self._training :]))
 
     def finish(self, choice: Choice) -> KernelClassifier:
         """Fit on all centres, those held out included."""
@@ -68,14 +70,19 @@ class KernelFit:
         return len(self._points) - self._held_out
 
     def _targets(self, count: int) -> ndarray:
-        return (self._labels[:count, None] == np.arange(len(self._bias))) - self._bias
+        """They sum to zero over the classes, and so do their weights, so the last class need not be solved for."""
+        return (self._labels[:count, None] == np.arange(len(self._bias) - 1)) - self._bias[:-1]
+
+    def _verdict(self, outputs: ndarray, labels: ndarray) -> Verdict:
+        return judge(_with_last_class(outputs) + self._bias, labels)
 
     def _classifier(self, weights: ndarray, choice: Choice) -> KernelClassifier:
         factor, centres = np.float32(choice.sharpness), self._points[: len(weights)]
-        return KernelClassifier(self._embedding, centres, choice.width, factor * weights, factor * self._bias)
+        weights = factor * _with_last_class(weights)
+        return KernelClassifier(self._embedding, centres, choice.width, weights, factor * self._bias)
 
     def _ridge_on_centres(self, choice: Choice) -> KernelRidge:
-        if len(self._points) > MOST_CENTRES:
+        if len(self._points) > self._most:
             self._drop_easy_points(choice)
         return self._ridge_on(len(self._points), choice)
 
@@ -92,7 +99,7 @@ class KernelFit:
 
     def _drop_easy_points(self, choice: Choice) -> None:
         """Those that a classifier on the fair sample already gets right by the widest margins."""
-        fair = MOST_CENTRES // 2
+        fair = self._most // 2
         first = self._classifier(self._ridge_on(fair, choice).solve(fair, _TRIAL_TOLERANCE), choice)
         blocks = np.split(
             self._points[fair : self._training], range(SCORING_BLOCK, self._training - fair, SCORING_BLOCK)
@@ -102,7 +109,7 @@ class KernelFit:
         )
         truth = self._labels[fair : self._training, None] == np.arange(len(self._bias))
         margins = scores[truth] - np.where(truth, -np.inf, scores).max(1)
-        easy = fair + np.argsort(margins, kind="stable")[MOST_CENTRES - fair - self._held_out :]
+        easy = fair + np.argsort(margins, kind="stable")[self._most - fair - self._held_out :]
         self._points, self._labels = np.delete(self._points, easy, 0), np.delete(self._labels, easy)
 
     def _tried_on_a_few(self) -> Choice:
@@ -116,7 +123,7 @@ class KernelFit:
             square.flat[:: count + 1] += penalty
             factor = linalg.cho_factor(square.T, overwrite_a=True, check_finite=False)
             weights = linalg.cho_solve(factor, self._targets(count), check_finite=False)
-            return judge(matrix[count:] @ weights + self._bias, self._labels[validation]).loss
+            return self._verdict(matrix[count:] @ weights, self._labels[validation]).loss
 
         def matrix_of(width: float) -> ndarray:
             return (np.exp(width * (even + odd - 1)) + np.exp(width * (even - odd - 1))) / 2
@@ -125,6 +132,10 @@ class KernelFit:
         matrix = matrix_of(width)
         penalty = least_on_log_scale(lambda penalty: loss(matrix, max(penalty, _LEAST_PENALTY)), _USUAL.penalty, 4, 3)
         return Choice(max(penalty, _LEAST_PENALTY), _USUAL.sharpness, width)
+
+
+def _with_last_class(values: ndarray) -> ndarray:
+    return np.hstack([values, -values.sum(1, keepdims=True)])
 
 
 def _embedding(features: Features) -> Embedding:

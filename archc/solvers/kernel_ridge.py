@@ -4,15 +4,16 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 from numpy import ndarray
-from scipy import linalg
 
 from archc.execution.stores import Store
 from archc.execution.threads import blas_threads, in_order
+from archc.kernels.narrow import add_products, as_vectors
+from archc.kernels.product import aligned
 from archc.kernels.rounding import ONE, to_fractions
 from archc.kernels.similarity import Centres, similarities, split_rows
 from archc.plan.sizes import KERNEL_BLOCK
+from archc.solvers.nystrom import Nystrom
 
-_BAND = 128  # rows of a stored block that are widened to float32 at a time
 _MOST_ITERATIONS = 40
 
 
@@ -21,7 +22,7 @@ class KernelMatrix:
 
     def __init__(self, points: ndarray, even: int, width: float, kept: float, spills: bool, threads: int) -> None:
         self.size = len(points)
-        self._points, self._even, self._width, self._threads = points, even, width, threads
+        self._points, self._even, self._width, self.threads = points, even, width, threads
         self._spans = [
             slice(start, min(start + KERNEL_BLOCK, self.size)) for start in range(0, self.size, KERNEL_BLOCK)
         ]
@@ -36,7 +37,7 @@ class KernelMatrix:
         def fill(i: int) -> None:
             np.multiply(next(self._blocks(i, 1)), np.float32(1 / ONE), out=columns[self._spans[i]])
 
-        for _ in in_order(fill, range(len(self._spans)), self._threads):
+        for _ in in_order(fill, range(len(self._spans)), self.threads):
             pass
         return columns
 
@@ -45,26 +46,23 @@ class KernelMatrix:
         odd = self._points[:, self._even :]
         return (1 + np.exp(-2 * self._width * np.einsum("ij,ij->i", odd, odd, dtype=np.float32))) / 2
 
-    def times(self, vectors: ndarray, report: Callable[[float], None]) -> ndarray:
-        def block_row(i: int) -> ndarray:
-            rows, total = self._spans[i], np.zeros((vectors.shape[1], self._spans[i].stop), np.float32)
-            own, mine = vectors[rows], total[:, rows]
-            for columns, block in zip(self._spans, self._blocks(i, i + 1), strict=False):
-                for top in range(0, len(block), _BAND):
-                    band = block[top : top + _BAND].astype(np.float32)
-                    mine[:, top : top + _BAND] += (band @ vectors[columns]).T
-                    if columns != rows:
-                        total[:, columns] += own[top : top + _BAND].T @ band
-            return total
+    def times(self, columns: ndarray, report: Callable[[float], None]) -> ndarray:
+        vectors = np.stack([as_vectors(columns[span], self._side) for span in self._spans])
 
-        product, count = np.zeros(vectors.shape[::-1]), len(self._spans)
-        for done, total in enumerate(in_order(block_row, reversed(range(count)), self._threads)):
-            product[:, : total.shape[1]] += total
+        def block_row(i: int) -> ndarray:
+            totals = aligned(vectors[: i + 1].shape)
+            for j, block in enumerate(self._blocks(i, i + 1)):
+                add_products(block, (vectors[j], totals[i]), (vectors[i], totals[j]) if j < i else None)
+            return totals
+
+        product, count = np.zeros(vectors.shape), len(self._spans)
+        for done, totals in enumerate(in_order(block_row, reversed(range(count)), self.threads)):
+            product[: len(totals)] += totals
             report(1 - (1 - (done + 1) / count) ** 2)
-        return np.ascontiguousarray(product.T / ONE, np.float32)
+        return (np.hstack(tuple(product)).T[: self.size, : columns.shape[1]] / ONE).astype(np.float32, order="C")
 
     def _blocks(self, i: int, count: int) -> Iterator[ndarray]:
-        """The first blocks of block row i."""
+        """The first blocks of block row i. Columns past the last point hold anything."""
         points, rows = self._points[self._spans[i]], None
         for j, centres in enumerate(self._centres[:count]):
             number = np.array([i * (i + 1) // 2 + j])
@@ -76,7 +74,7 @@ class KernelMatrix:
                 for band, values in similarities(rows, len(points), centres, self._width):
                     to_fractions(values, block[band])
                 self._store.write(number, block.reshape(1, -1))
-            yield block[: len(points), : centres.columns]
+            yield block[: len(points)]
 
 
 class KernelRidge:
@@ -85,45 +83,29 @@ class KernelRidge:
     def __init__(self, matrix: KernelMatrix, targets: ndarray, penalty: float, report: Callable[[float], None]) -> None:
         """`report` hears how many products with the matrix have been taken."""
         self._matrix, self._targets, self._penalty, self._report = matrix, targets, np.float32(penalty), report
-        self.weights, self.outputs = (
-            np.zeros_like(targets),
-            np.zeros_like(targets),
-        )  # outputs = K·weights, for all points
+        self.weights = np.zeros_like(targets)
+        self.outputs = np.zeros_like(targets)  # K·weights, for all points
         self.products = 0
         with blas_threads(1):
             columns = matrix.first_columns()
-        # Nyström: K ≈ basis·basisᵀ + shift, which Woodbury's identity inverts.
-        corner = columns[: columns.shape[1]].astype(np.float64)
-        factor = linalg.cholesky(corner + 2e-3 * np.eye(len(corner)), lower=True, check_finite=False)
-        self._basis = linalg.solve_triangular(
-            factor.astype(np.float32), columns.T, lower=True, overwrite_b=True, check_finite=False
-        ).T
-        left_over = matrix.diagonal() - np.einsum("ij,ij->i", self._basis, self._basis)
-        self._shift = penalty + max(float(left_over.mean()), 0)
-        self._gram, self._gram_rows = np.zeros_like(corner), 0
+        self._precondition = Nystrom(columns, matrix.diagonal(), penalty, matrix.threads)
 
     def solve(self, count: int, tolerance: float) -> ndarray:
         """Until the residual is `tolerance` of the targets. `count` must not fall from one call to the next."""
-        basis, added = self._basis[:count], self._basis[self._gram_rows : count]
-        self._gram += added.T @ added
-        self._gram_rows = count
-        ridge = self._shift + 1e-6 * self._gram.diagonal().max()
-        inner = linalg.cho_factor(self._gram + ridge * np.eye(len(self._gram)), check_finite=False)
+        self._precondition.cover(count)
         residual = (self._targets - self.outputs - self._penalty * self.weights)[:count]
         goal = tolerance * np.linalg.norm(self._targets[:count])
-        direction, previous = np.zeros_like(self.weights), np.ones(residual.shape[1], np.float32)
+        direction, previous = np.zeros_like(self.weights), 1.0
         with blas_threads(1):
             for _ in range(_MOST_ITERATIONS):
                 if np.linalg.norm(residual) <= goal:
                     break
-                step = residual - basis @ linalg.cho_solve(inner, (residual.T @ basis).T, check_finite=False).astype(
-                    np.float32
-                )
-                current = _dots(residual, step)
+                step = self._precondition(residual)
+                current = _dot(residual, step)
                 direction[:count] = step + current / previous * direction[:count]
                 outputs = self._matrix.times(direction, lambda share: self._report(self.products + share))
                 curved = (outputs + self._penalty * direction)[:count]
-                length, previous = current / _dots(direction[:count], curved), current
+                length, previous = current / _dot(direction[:count], curved), current
                 self.weights += length * direction
                 self.outputs += length * outputs
                 residual -= length * curved
@@ -131,5 +113,5 @@ class KernelRidge:
         return self.weights
 
 
-def _dots(a: ndarray, b: ndarray) -> ndarray:
-    return np.einsum("ij,ij->j", a, b) + np.float32(1e-30)
+def _dot(a: ndarray, b: ndarray) -> float:
+    return float(np.vdot(a, b)) + 1e-30

@@ -9,6 +9,7 @@ from archc.classifiers import LinearClassifier
 from archc.execution.feature_tasks import Gradient
 from archc.execution.shard import collected
 from archc.execution.threads import blas_threads
+from archc.kernels.narrow import as_vectors
 from archc.language import Logit
 from archc.plan.sizes import LOSS_EVALUATIONS, PRECONDITIONER_RANK, sample_rows
 from archc.solvers.axes import principal_axes
@@ -67,7 +68,8 @@ class LinearFit:
     def _evaluate(self, point: ndarray) -> Evaluation:
         weights = point[:-1] * self._factor[:, None]
         bias = point[-1] - self._mean @ weights
-        totals = self._features.sum(Gradient(self._features.head, weights, bias, self._logistic, self._with_held_out))
+        vectors = as_vectors(weights, len(weights))
+        totals = self._features.sum(Gradient(self._features.head, vectors, bias, self._logistic, self._with_held_out))
         self._held_out = collected(totals, "scores"), collected(totals, "labels")
         self._evaluations += 1
         self._features.report(min(self._evaluations / LOSS_EVALUATIONS, 0.95))

@@ -9,6 +9,8 @@ from distributed import Client
 from pictures import striped_set
 
 from archc.cluster.connection import local_cluster
+from archc.data import Split
+from archc.execution.shard import Shard
 from archc.settings import Settings
 from archc.sites import site_for
 from archc.training import TrainingSet
@@ -43,8 +45,8 @@ def write_store(path, zarr_format=3, chunk=64, **arrays):
 def summing(client):
     """Gives a function that sums any task over the images."""
     with site_for(client, None) as site:
-        crew = TrainingSet(site.attach(IMAGES), LABELS, np.arange(3), LABELS < 0).crew(Settings())
-        workers = crew.workers_for(IMAGES, LABELS, LABELS < 0)
+        crew = TrainingSet.of(Split(site.attach(IMAGES), LABELS), 0).crew(Settings())
+        workers = crew.workers_for(Shard(IMAGES, LABELS, LABELS < 0, np.arange(len(LABELS))))
         try:
             yield lambda task, report=lambda _: None: workers.sum(task, 1, report)
         finally:

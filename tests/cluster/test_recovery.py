@@ -86,7 +86,7 @@ class Census:
         return np.arange(len(shard.labels))
 
     def __call__(self, shard, rows):
-        if self.fuse and shard.first == 0 and self.fuse.exists():
+        if self.fuse and 0 in shard.numbers and self.fuse.exists():
             self.fuse.unlink()
             os._exit(1)
         return {os.getpid(): np.array(len(rows)), "pixels": np.array(shard.images[rows].sum())}
@@ -95,7 +95,7 @@ class Census:
 @dataclass(frozen=True)
 class Fatal(Census):
     def __call__(self, shard, rows):
-        return os._exit(1) if shard.first == 0 else {}
+        return os._exit(1) if 0 in shard.numbers else {}
 
 
 @dataclass(frozen=True)

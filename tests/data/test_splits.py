@@ -4,6 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from archc.data import duplicate_groups, folds, holdout, stratified_sample
+from archc.data.fingerprints import canonical_numbers, fingerprints_of
 from archc.errors import DataError
 
 LOPSIDED = np.repeat(["a", "b", "c"], [600, 300, 100])
@@ -73,8 +74,9 @@ def test_folds_keep_groups_whole_and_none_is_empty(rows, k):
 
 def test_duplicates_and_given_groups_merge_transitively(noise):
     images = noise(5, 4, 4, 3)[[0, 1, 0, 2, 3, 3, 4]]
-    assert duplicate_groups(images).tolist() == [0, 1, 0, 2, 3, 3, 4]
-    merged = duplicate_groups(images, ["p", "q", "r", "s", "r", "t", "q"])
+    hashes = fingerprints_of(images)["content"]
+    assert duplicate_groups(hashes).tolist() == [0, 1, 0, 2, 3, 3, 4]
+    merged = duplicate_groups(hashes, ["p", "q", "r", "s", "r", "t", "q"])
     assert sorted(np.flatnonzero(merged == group).tolist() for group in set(merged)) == [[0, 2, 4, 5], [1, 6], [3]]
 
 
@@ -82,3 +84,11 @@ def test_a_sample_does_not_undo_a_shuffle_with_the_same_seed():
     original_places = np.random.default_rng(0).permutation(10_000)
     sample = stratified_sample(original_places % 2, 1000, seed=0)
     assert abs(original_places[sample].mean() - 5000) < 400
+
+
+def test_canonical_numbers_follow_neither_order_nor_scale(noise):
+    images, order = noise(30, 5, 5, 3), np.random.default_rng(0).permutation(30)
+    numbers = canonical_numbers(fingerprints_of(images))
+    assert sorted(numbers) == list(range(30))
+    for others in (images[order], images[order] * np.uint16(257), images[order] / np.float32(255) - 0.5):
+        assert np.array_equal(canonical_numbers(fingerprints_of(others)), numbers[order])

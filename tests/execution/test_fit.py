@@ -56,7 +56,15 @@ def test_the_same_fit_gives_the_same_bits_and_threads_change_only_rounding(text)
     assert np.allclose(first.predict_proba(NEW_IMAGES), alone.predict_proba(NEW_IMAGES), atol=0.02)
 
 
-@pytest.mark.parametrize("text", ["Km(5,60)-AP(3,2)-C(2,40)-R2-AP2", "Km(7,60)-AP(4,3)-C(1,40)-R2-Kernel"])
+@pytest.mark.parametrize("text", [NETWORKS[0], NETWORKS[4], None])
+def test_the_order_of_the_images_changes_only_rounding(text):
+    order = np.argsort(LABELS, kind="stable")[::-1]
+    given, sorted_by_class = archc.fit(text, IMAGES, LABELS), archc.fit(text, IMAGES[order], LABELS[order])
+    assert reference.error(sorted_by_class.transform(NEW_IMAGES), given.transform(NEW_IMAGES)) < 5e-3
+    assert np.allclose(sorted_by_class.predict_proba(NEW_IMAGES), given.predict_proba(NEW_IMAGES), atol=0.02)
+
+
+@pytest.mark.parametrize("text", ["Km(5,60)-C(2,12)-AP(3,2)-C(2,40)-R2-AP2(*)", "Km(7,60)-AP(4,3)-C(1,40)-R2-Kernel"])
 def test_memory_never_changes_the_model(text, monkeypatch):
     from archc.plan import compiler
 

@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from archc.kernels.narrow import add_products, as_vectors, empty_vectors
 from archc.kernels.product import as_left, as_right, product, transposed
 from archc.kernels.rounding import from_16_bits, to_16_bits
 from archc.kernels.rows import add_to_groups, combine
@@ -62,6 +63,7 @@ codegen = type(cpu_target.target_context.codegen())
 real, codegen.magic_tuple = codegen.magic_tuple, lambda self: ("", "", "{features}")
 from archc.kernels import simd
 codegen.magic_tuple = real
+from archc.kernels.narrow import add_products, as_vectors, empty_vectors
 from archc.kernels.product import as_right, product
 a, b = np.random.default_rng(0).normal(size=(2, 45, 45))
 assert simd.PANEL == {32 if features else 16}
@@ -78,6 +80,19 @@ def test_scatter(rows, dimension, dtype, seed):
     add_scatter(second, dtype, total)
     both = np.vstack([first, second])
     assert_product(finish_scatter(total, dimension, np.float64), both.T, both, dtype)
+
+
+@given(sizes, st.sampled_from([1, 7, 70, 1537, 3100]), st.integers(1, 40), st.sampled_from([np.uint16, np.float32]))
+def test_narrow_products(rows, columns, count, dtype):
+    matrix = (abs(normal(0, rows, columns)) * 12_000).astype(dtype)
+    right, left = normal(1, columns, count), normal(2, rows, count)
+    vectors, weights = as_vectors(right, columns), as_vectors(left, rows)
+    dots, sums = empty_vectors(count, rows), empty_vectors(count, columns)
+    add_products(matrix, dots=(vectors, dots))
+    add_products(matrix, combinations=(weights, sums))
+    add_products(matrix, (vectors, dots), (weights, sums))
+    assert_product(dots[:count].T / 2, matrix, right, np.float32)
+    assert_product(sums[:count] / 2, left.T, matrix, np.float32)
 
 
 @given(st.integers(1, 11), sizes, seeds)

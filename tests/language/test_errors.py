@@ -89,6 +89,7 @@ def test_malformed_strings(text, marked, message):
         ("MP0", "MP0", "in MP<cells>, cells must be"),
         ("C(2.5,8)", "C(2.5,8)", "whole number"),
         ("Kernel(0)", "Kernel(0)", "axes must be"),
+        ("Kernel(8,99)", "Kernel(8,99)", "at least 100 centres"),
         ("Pow(0)", "Pow(0)", "above 0 and at most 2"),
         ("Pow(2.01)", "Pow(2.01)", "above 0 and at most 2"),
         ("R(1e999)", "R(1e999)", "from 0 to 1,000,000"),

@@ -60,6 +60,7 @@ def test_each_layer_is_read_and_written(text, layer):
         ("logit", "Logit"),
         ("Flip", "Flip-Logit"),
         ("Kernel(1024)", "Kernel"),
+        ("kernel(1024, 500)", "Kernel(1024,500)"),
         ("flip-kernel(64)", "Flip-Kernel(64)"),
         ("R+R2", "R + R2"),
         ("Flip-R-Kernel + Flip-R2-Kernel(1024)", "Flip-R + R2-Kernel"),

@@ -7,6 +7,7 @@ from archc.language import (
     Architecture,
     ArchitectureError,
     Branch,
+    CappedKernel,
     Conv,
     GridPool,
     Kernel,
@@ -50,7 +51,7 @@ def branches(draw):
 architectures = st.builds(
     Architecture,
     st.lists(branches(), min_size=1, max_size=3).map(tuple),
-    st.sampled_from([Logit(), Ridge(), Kernel(), Kernel(7)]),
+    st.sampled_from([Logit(), Ridge(), Kernel(), Kernel(7), CappedKernel(7, 200)]),
     st.booleans(),
 )
 scraps = st.sampled_from([*"-+*()[]{},_ .02\\–", "R", "AP", "C(1,2)", "Tap", "Flip", "Ridge", "(*)", "{,", "]*2", "e"])

@@ -32,6 +32,7 @@ CHAIN_CASES = [
     ("choose_algorithms", "Km(3,160)-C(3,200)-R2-AP2", 1e-4),
     ("sixteen_bit_products", "Km(3,20)-C(3,20)-R2-AP2", 2e-3),
     ("rest_maps", "Km(5,60)-AP(3,2)-C(2,8)-R2-AP2", 1e-3),
+    ("rest_early_outputs", "Km(5,60)-C(2,8)-AP(3,2)-C(2,8)-R2-AP2(*)", 1e-3),
 ]
 
 
@@ -106,6 +107,19 @@ def test_a_map_with_two_readers_is_computed_once():
     assert list(map(str, steps)) == ["Rand(3,8) → R", "AP2", "MP2"]
     assert isinstance(steps[0].ops[0], Convolve)
     assert steps[0].ops[0].banks == (Prefix(archc.parse("Rand(3,8)").branches[0].layers, False),)
+
+
+def test_no_bank_is_computed_twice_for_two_readers():
+    graph = lower([archc.parse("Km(3,40)-C(3,64)-AP(3,2) + Km(3,40)-C(3,64)-R-AP2")], PROBLEM)
+    assert passes.pool_first(graph) == graph
+    graph = lower([archc.parse("Km(3,40)-C(3,64)-AP(3,2) + Km(3,40)-C(3,8)-R-AP2")], PROBLEM)
+    assert passes.share_filters(graph) == graph
+
+
+def test_all_depths_cost_little_more_than_the_dearest():
+    texts = "Km(5,256)-[C(3,256)-AP(3,2)]*2-C(3,512)-R2-AP2(*)", "Km(5,256)-C(3,512)-R2-AP2"
+    whole, dearest = (archc.explain(text, (32, 32, 3), 10, memory="16GB").plan.cost.work for text in texts)
+    assert whole < 1.5 * dearest
 
 
 numbers, kinds = st.integers(1, 5), st.sampled_from(["AP", "GP"])

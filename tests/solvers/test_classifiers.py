@@ -4,7 +4,7 @@ import reference
 from scipy import optimize, special
 
 import archc
-from archc.solvers import kernel, kernel_ridge
+from archc.solvers import kernel_ridge
 from archc.solvers.axes import principal_axes
 from archc.solvers.calibration import judge
 from archc.solvers.kernel_ridge import KernelMatrix, KernelRidge
@@ -64,13 +64,12 @@ def test_kernel_ridge_is_exact_wherever_its_blocks_are(kept, spills, monkeypatch
     assert np.array_equal(whole, solutions(1, False, 1)[1])
 
 
-def test_bounded_centres_do_better_than_as_many_images(monkeypatch):
-    digits, text = archc.load_data("sample"), "Wk(5,8)-R2-GP2-Kernel(32)"
-    monkeypatch.setattr(kernel, "MOST_CENTRES", 300)
-    monkeypatch.setattr(kernel, "CANDIDATE_CENTRES", 600)
-    bounded = archc.experiment(text, digits)
-    assert len(bounded.model.classifier.centres) == 300
-    assert bounded.accuracy > archc.experiment(text, digits, train_limit=300).accuracy
+def test_bounded_centres_do_better_than_as_many_images():
+    digits, text = archc.load_data("sample"), "Wk(5,8)-R2-GP2-Kernel(32,300)"
+    bounded = [archc.experiment(text, digits, seed=seed) for seed in range(4)]
+    as_many = [archc.experiment(text, digits, seed=seed, train_limit=300) for seed in range(4)]
+    assert len(bounded[0].model.classifier.centres) == 300
+    assert sum(result.accuracy for result in bounded) > sum(result.accuracy for result in as_many)
 
 
 @pytest.mark.parametrize("shape", [(300, 20), (20, 300), (400, 300)])
