@@ -25,8 +25,8 @@ def embedding_rows(images: int, features: int) -> int:
 
 
 def candidate_centres(images: int, most_centres: int) -> int:
-    """The size of the sample among which the centres are chosen."""
-    return min(images, max(2 * most_centres, 120_000))
+    """The size of the sample among which centres are chosen. The hardest of many more would be mere outliers."""
+    return min(images, 2 * most_centres)
 
 
 def kernel_blocks(centres: int) -> int:
