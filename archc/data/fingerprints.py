@@ -11,7 +11,7 @@ FINGERPRINT = np.dtype([("content", np.uint64), ("pattern", np.uint64)])
 def fingerprints_of(pixels: ndarray) -> ndarray:
     rows = np.ascontiguousarray(pixels).reshape(len(pixels), -1)
     rises = np.packbits(rows[:, 1:] > rows[:, :-1], axis=1)
-    hashes = ((xxh3_64_intdigest(row), xxh3_64_intdigest(rise)) for row, rise in zip(rows, rises, strict=True))
+    hashes = ((xxh3_64_intdigest(a.data), xxh3_64_intdigest(b.data)) for a, b in zip(rows, rises, strict=True))
     return np.fromiter(hashes, FINGERPRINT, len(rows))
 
 

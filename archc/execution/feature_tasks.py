@@ -1,6 +1,7 @@
 """The statistics that are gathered from stored features."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy import ndarray
@@ -26,8 +27,8 @@ class FeatureTask:
     def rows(self, shard: Shard) -> ndarray:
         return np.arange(len(shard.labels))
 
-    def _parts(self, rows: ndarray) -> list[slice]:
-        step = max(64, _CACHED_VALUES // self.head.features)
+    def _parts(self, rows: ndarray, width: int) -> list[slice]:
+        step = max(64, _CACHED_VALUES // width)
         return [slice(start, start + step) for start in range(0, len(rows), step)]
 
 
@@ -36,7 +37,7 @@ class Moments(FeatureTask):
 
     def __call__(self, shard: Shard, rows: ndarray) -> Totals:
         features, moments = shard.stores[self.head].read(rows), np.zeros((2, self.head.features))
-        for part in self._parts(rows):
+        for part in self._parts(rows, self.head.features):
             origin = features[part][0].astype(np.float64)  # small offsets from a row keep their digits in float32
             offsets = features[part] - features[part][0]
             total, squares = offsets.sum(0), np.einsum("ij,ij->j", offsets, offsets)
@@ -62,30 +63,41 @@ class Sample(FeatureTask):
         return shard.to_collect(rows, features=np.array(shard.stores[self.head].read(rows)))
 
 
-@dataclass(frozen=True, eq=False)
-class Gradient(FeatureTask):
-    """A linear classifier's loss and its gradients. Validation images are scored instead, unless they count."""
+class Voter(NamedTuple):
+    """A linear classifier on some of the features."""
 
+    columns: slice
     weights: ndarray  # as `as_vectors` gives them
     bias: ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Gradient(FeatureTask):
+    """The voters' losses, summed, and each one's gradients. Validation images are scored instead, unless they count."""
+
+    voters: tuple[Voter, ...]
     logistic: bool  # or else squared error
     with_held_out: bool
 
     def __call__(self, shard: Shard, rows: ndarray) -> Totals:
         features, labels = shard.stores[self.head].read(rows), shard.labels[rows]
-        counted = self.with_held_out | ~shard.held_out[rows]
-        classes, loss, error_sum = len(self.bias), 0.0, np.zeros(len(self.bias))
-        scores, gradient = np.empty((len(rows), classes), np.float32), empty_vectors(*self.weights.shape)
-        for part in self._parts(rows):
-            dots = empty_vectors(classes, len(features[part]))
-            add_products(features[part], dots=(self.weights, dots))
-            scores[part] = dots[:classes].T + self.bias
-            losses, errors = (_cross_entropy if self.logistic else _squared_error)(scores[part], labels[part])
-            errors *= counted[part, None]
-            add_products(features[part], combinations=(as_vectors(errors, len(errors)), gradient))
-            loss, error_sum = loss + losses[counted[part]].sum(dtype=float), error_sum + errors.sum(0)
-        held_out = shard.to_collect(rows, ~counted, scores=scores[~counted], labels=labels[~counted])
-        return {"loss": np.array(loss), "weights": gradient[:classes], "bias": error_sum, **held_out}
+        counted, classes = self.with_held_out | ~shard.held_out[rows], len(self.voters[0].bias)
+        totals: Totals = {"loss": np.zeros(()), "bias": np.zeros((len(self.voters), classes))}
+        mean_scores = np.zeros((len(rows), classes), np.float32)
+        for index, (columns, weights, bias) in enumerate(self.voters):
+            gradient = empty_vectors(*weights.shape)
+            for part in self._parts(rows, weights.shape[1]):
+                block = np.ascontiguousarray(features[part, columns])
+                add_products(block, dots=(weights, dots := empty_vectors(classes, len(block))))
+                scores = dots[:classes].T + bias
+                losses, errors = (_cross_entropy if self.logistic else _squared_error)(scores, labels[part])
+                errors *= counted[part, None]
+                add_products(block, combinations=(as_vectors(errors, len(errors)), gradient))
+                mean_scores[part] += scores / len(self.voters)
+                totals["loss"] += losses[counted[part]].sum(dtype=float)
+                totals["bias"][index] += errors.sum(0)
+            totals[index] = gradient[:classes]
+        return totals | shard.to_collect(rows, ~counted, scores=mean_scores[~counted], labels=labels[~counted])
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy import float32, ndarray
 
+from archc.kernels.exponentials import logarithm, power_of_two
 from archc.kernels.jit import kernel
 from archc.kernels.rows import add_row, combine
 
@@ -105,4 +106,5 @@ def _raise(cell: ndarray, exponent: float32) -> None:
             cell[c] = np.copysign(np.sqrt(abs(cell[c])), cell[c])
     elif exponent != 1:
         for c in range(len(cell)):
-            cell[c] = np.copysign(abs(cell[c]) ** exponent, cell[c])
+            power = power_of_two(exponent * logarithm(abs(cell[c])))
+            cell[c] = np.copysign(power, cell[c]) if cell[c] else float32(0)

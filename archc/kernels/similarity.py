@@ -6,10 +6,10 @@ s is the part of a vector that a flip keeps, and a the part that it negates, whi
 from collections.abc import Iterator
 from typing import NamedTuple
 
-import numpy as np
 from numpy import float32, ndarray
 from numpy.typing import DTypeLike
 
+from archc.kernels.exponentials import power_of_two
 from archc.kernels.jit import kernel
 from archc.kernels.product import Left, Right, aligned, as_left, multiply, transposed
 
@@ -54,19 +54,9 @@ def _fill_band(
     multiply(left_even, top, height, centres.even, 0, panels, values, stride)
     if left_odd.values.shape[1] == 0:
         for k in range(height * stride):
-            values[k] = _power_of_two(rate * values[k] - rate)
+            values[k] = power_of_two(rate * values[k] - rate)
         return
     multiply(left_odd, top, height, centres.odd, 0, panels, others, stride)
     for k in range(height * stride):
         middle, reach = rate * values[k] - rate - float32(1), rate * others[k]
-        values[k] = _power_of_two(middle + reach) + _power_of_two(middle - reach)
-
-
-@kernel
-def _power_of_two(x: float32) -> float32:
-    """To 2e-7, in a form that vectorises: a polynomial for the fraction, and the rest in the exponent's bits."""
-    whole = np.rint(max(x, float32(-60)))
-    f = max(x, float32(-60)) - whole
-    high = float32(0.0555074291) + f * (float32(0.00967550765) + f * float32(0.00132670189))
-    fraction = float32(1.00000007) + f * (float32(0.693146949) + f * (float32(0.240221209) + f * high))
-    return fraction * np.int32((np.int32(whole) + 127) << 23).view(float32)
+        values[k] = power_of_two(middle + reach) + power_of_two(middle - reach)

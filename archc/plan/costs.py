@@ -80,7 +80,7 @@ def op_cost(op: Op) -> Cost:
         sums = (op.input.height + op.output.height) * op.output.width * reach
         return Cost(2 * sums * op.input.channels, sums * (op.input.channels * PASS + _LOOP) / 2)
     slow_power = isinstance(op, Apply) and isinstance(op.layer, Power) and op.layer.exponent != 0.5
-    passes = 100 if slow_power else 3 if isinstance(op, Rest) else 1
+    passes = 5 if slow_power else 3 if isinstance(op, Rest) else 1
     return Cost(op.output.size, passes * PASS * op.output.size)
 
 

@@ -5,6 +5,7 @@ Chains are values, so those that start alike share their start: the graph is the
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import accumulate, pairwise
 
 from archc.language import Architecture, Bank, Conv, Kernel, Km, Layer, Network, Pool, Power, Rectify, Shape, shapes
 from archc.plan.mirror import pairs_up
@@ -15,6 +16,7 @@ _PATCHES_PER_CENTROID = 400
 _PATCHES = range(30_000, 400_000)
 _MOST_PATCH_VALUES = 50_000_000
 _IMAGES_FOR_PATCHES = 4000
+_FEWEST_FEATURES_TO_VOTE, _MOST_IMAGES_PER_FEATURE = 1024, 40
 
 
 @dataclass(frozen=True)
@@ -122,6 +124,12 @@ class Head:
     @property
     def features(self) -> int:
         return sum(self.widths) * (1 + self.has_odd_part)
+
+    def voters(self, images: int) -> list[slice]:
+        """The features of each linear classifier whose scores are averaged. Narrow branches do better together."""
+        if min(self.widths) < max(_FEWEST_FEATURES_TO_VOTE, images / _MOST_IMAGES_PER_FEATURE):
+            return [slice(0, self.features)]
+        return [slice(*ends) for ends in pairwise(accumulate(self.widths, initial=0))]
 
     def centres(self, images: int) -> int:
         """How many of so many training images its classifier keeps."""

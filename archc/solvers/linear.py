@@ -6,7 +6,7 @@ import numpy as np
 from numpy import ndarray
 
 from archc.classifiers import LinearClassifier
-from archc.execution.feature_tasks import Gradient
+from archc.execution.feature_tasks import Gradient, Voter
 from archc.execution.shard import collected
 from archc.execution.threads import blas_threads
 from archc.kernels.narrow import as_vectors
@@ -25,22 +25,24 @@ _TRIAL_STOP, _FINAL_STOP = (1e-3, 40), (1e-4, 100)  # tolerance, and most steps
 
 
 class LinearFit:
-    """A point holds the weights of the standardised features, and the bias as a last row."""
+    """A point holds the weights of the standardised features, and then a row with each voter's bias."""
 
     def __init__(self, features: Features) -> None:
         self._features = features
         self._logistic = isinstance(features.head.architecture.classifier, Logit)
         self._mean, self._factor = features.standardisation()
+        self._voters = features.head.voters(features.problem.images)
         rows = sample_rows(features.problem.images, len(self._mean))
-        self._variances, self._axes = principal_axes(
-            features.standardised_sample(rows, self._mean, self._factor), PRECONDITIONER_RANK
-        )
+        sample = features.standardised_sample(rows, self._mean, self._factor)
+        self._axes = [principal_axes(sample[:, columns], PRECONDITIONER_RANK) for columns in self._voters]
+        del sample
         self._evaluations = 0
         self._with_held_out = False
-        self._path = RidgePath(self._evaluate, np.zeros((len(self._mean) + 1, features.problem.classes), np.float32))
+        start = np.zeros((len(self._mean) + len(self._voters), features.problem.classes), np.float32)
+        self._path = RidgePath(self._evaluate, start)
 
     def choose(self) -> Choice:
-        usual = len(self._mean) * (1.0 if self._logistic else 4.0)
+        usual = len(self._mean) / len(self._voters) * (1.0 if self._logistic else 4.0)
         if not self._features.problem.validation:
             return Choice(usual / 16, 1.0 if self._logistic else 6.0)
         trials: dict[float, tuple[Verdict, ndarray]] = {}
@@ -62,39 +64,49 @@ class LinearFit:
         self._with_held_out = True
         self._path.move(self._path.here.point)
         self._minimise(choice.penalty, *_FINAL_STOP)
-        point = self._path.here.point * np.float32(choice.sharpness)
-        return LinearClassifier(self._mean, point[:-1] * self._factor[:, None], point[-1])
+        weights, biases = self._unstandardised(self._path.here.point * np.float32(choice.sharpness / len(self._voters)))
+        return LinearClassifier(self._mean, weights, biases.sum(0))
+
+    def _unstandardised(self, point: ndarray) -> tuple[ndarray, ndarray]:
+        """The weights and biases for features that have only lost their mean."""
+        return point[: len(self._mean)] * self._factor[:, None], point[len(self._mean) :]
 
     def _evaluate(self, point: ndarray) -> Evaluation:
-        weights = point[:-1] * self._factor[:, None]
-        bias = point[-1] - self._mean @ weights
-        vectors = as_vectors(weights, len(weights))
-        totals = self._features.sum(Gradient(self._features.head, vectors, bias, self._logistic, self._with_held_out))
+        weights, biases = self._unstandardised(point)
+        voters = tuple(
+            Voter(own, as_vectors(weights[own], len(weights[own])), bias - self._mean[own] @ weights[own])
+            for own, bias in zip(self._voters, biases, strict=True)
+        )
+        totals = self._features.sum(Gradient(self._features.head, voters, self._logistic, self._with_held_out))
         self._held_out = collected(totals, "scores"), collected(totals, "labels")
         self._evaluations += 1
         self._features.report(min(self._evaluations / LOSS_EVALUATIONS, 0.95))
-        gradient = (totals["weights"].T - np.outer(self._mean, totals["bias"])) * self._factor[:, None]
-        return Evaluation(point, float(totals["loss"]), np.vstack([gradient, totals["bias"]], dtype=np.float32))
+        gradients = (
+            (totals[index].T - np.outer(self._mean[own], totals["bias"][index])) * self._factor[own, None]
+            for index, own in enumerate(self._voters)
+        )
+        return Evaluation(point, float(totals["loss"]), np.vstack([*gradients, totals["bias"]], dtype=np.float32))
 
     def _minimise(self, penalty: float, tolerance: float, most_steps: int) -> None:
-        penalties = np.full((len(self._mean) + 1, 1), penalty, np.float32)
-        penalties[-1] = 0
+        penalties = np.zeros((len(self._path.here.point), 1), np.float32)
+        penalties[: len(self._mean)] = penalty
         with blas_threads(1):  # idle BLAS threads spin, and would take the cores from the next pass over the features
             self._path.minimise(penalties, self._preconditioner(penalty), tolerance, most_steps)
 
     def _preconditioner(self, penalty: float) -> Callable[[ndarray], ndarray]:
-        """The inverse of curvature·(the features' Gram matrix) + penalty, exact along the leading axes."""
-        problem = self._features.problem
+        """The inverse of curvature·(each voter's Gram matrix) + penalty, exact along the leading axes."""
+        problem, loss = self._features.problem, self._path.here.loss / len(self._voters)
         # A softmax bends by p(1 − p), which in the mean over classes falls in step with the loss.
-        curvature = (
-            min(self._path.here.loss / 2, problem.images) / problem.classes if self._logistic else problem.images
-        )
-        others = len(self._variances) < len(self._mean) and len(self._variances) > 0
-        rest = np.float32(1 / (curvature * (self._variances[-1] / 2 if others else 0) + penalty))
-        leading = (1 / (curvature * self._variances + penalty) - rest).astype(np.float32)[:, None]
+        curvature = min(loss / 2, problem.images) / problem.classes if self._logistic else problem.images
+
+        def divided(gradient: ndarray, variances: ndarray, axes: ndarray) -> ndarray:
+            others = variances[-1] / 2 if 0 < len(variances) < len(gradient) else 0
+            rest = np.float32(1 / (curvature * others + penalty))
+            leading = (1 / (curvature * variances + penalty) - rest).astype(np.float32)[:, None]
+            return rest * gradient + axes @ (leading * (axes.T @ gradient))
 
         def precondition(gradient: ndarray) -> ndarray:
-            weights = rest * gradient[:-1] + self._axes @ (leading * (self._axes.T @ gradient[:-1]))
-            return np.vstack([weights, gradient[-1] / np.float32(curvature + 1e-6)])
+            weights = (divided(gradient[own], *axes) for own, axes in zip(self._voters, self._axes, strict=True))
+            return np.vstack([*weights, gradient[len(self._mean) :] / np.float32(curvature + 1e-6)])
 
         return precondition

@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from archc.kernels.exponentials import logarithm, power_of_two
 from archc.kernels.narrow import add_products, as_vectors, empty_vectors
 from archc.kernels.product import as_left, as_right, product, transposed
 from archc.kernels.rounding import from_16_bits, to_16_bits
@@ -63,6 +64,7 @@ codegen = type(cpu_target.target_context.codegen())
 real, codegen.magic_tuple = codegen.magic_tuple, lambda self: ("", "", "{features}")
 from archc.kernels import simd
 codegen.magic_tuple = real
+from archc.kernels.exponentials import logarithm, power_of_two
 from archc.kernels.narrow import add_products, as_vectors, empty_vectors
 from archc.kernels.product import as_right, product
 a, b = np.random.default_rng(0).normal(size=(2, 45, 45))
@@ -93,6 +95,12 @@ def test_narrow_products(rows, columns, count, dtype):
     add_products(matrix, (vectors, dots), (weights, sums))
     assert_product(dots[:count].T / 2, matrix, right, np.float32)
     assert_product(sums[:count] / 2, left.T, matrix, np.float32)
+
+
+@given(st.floats(-50, 60, width=32))
+def test_exponentials(x):
+    assert power_of_two(np.float32(x)) == pytest.approx(2.0**x, rel=5e-7)
+    assert logarithm(np.float32(2.0**x)) == pytest.approx(x, rel=2e-7, abs=5e-7)
 
 
 @given(st.integers(1, 11), sizes, seeds)

@@ -37,6 +37,18 @@ def test_linear_classifiers_minimise_their_objective(name):
     assert abs(model.predict_proba(images) - special.softmax(model.choice.sharpness * x @ best, 1)).max() < 0.02
 
 
+def test_wide_branches_are_fitted_apart_and_averaged():
+    (images, labels), branches = reference.stripes(200, (18, 18, 4)), ("R", "MP(2,1)")
+    model = archc.fit(" + ".join(branches) + "-Ridge", images, labels)
+    first, truth, scores = 18 * 18 * 4, np.eye(3)[labels], []
+    for x in np.split(model.transform(images).astype(float), [first], 1):
+        x = (x - x.mean(0)) / x.std(0)
+        gram = x @ x.T
+        scores.append(gram @ np.linalg.solve(gram + model.choice.penalty * np.eye(200), truth - truth.mean(0)))
+    actual = model.classifier.scores(model.transform(images), 32) / model.choice.sharpness
+    assert abs(actual - np.mean(scores, 0) - truth.mean(0)).max() < 0.03
+
+
 @pytest.mark.parametrize("name", ["Logit", "Ridge", "Kernel"])
 def test_probabilities_are_calibrated(name):
     model, (images, labels) = archc.fit(name, *blobs(1000), validation=blobs(3000, seed=2)), blobs(4000, seed=1)
