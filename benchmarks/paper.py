@@ -1,7 +1,7 @@
 """The published tables of Nakayama's Fisher weight map networks. Finished groups are kept, so a run can be resumed.
 
 Each group is one sweep. `filters` also draws the comparison of the five kinds of C, and `sharing` sets a sweep and
-an ensemble beside single fits. Groups that end in -small only show that their strings run: on 2,000 images, or for
+an ensemble beside single fits. Groups that end in -small only show that their strings run: on 3,200 images, or for
 STL-10 on 200 enlarged ones of CIFAR-10.
 """
 
@@ -77,7 +77,7 @@ def swept(group: str, data_dir: str | None) -> dict:
     def measure() -> dict:
         data, patterns = GROUPS[group]
         if group.endswith("-small"):
-            data = small_npz("cifar10", data_dir, 200, 3) if data == "stl10" else small_npz(data, data_dir, 2000)
+            data = small_npz("cifar10", data_dir, 200, 3) if data == "stl10" else small_npz(data, data_dir, 3200)
         start = time.perf_counter()
         rows = archc("sweep", *patterns, *on(data, data_dir))
         return {"seconds": time.perf_counter() - start} | {row["architecture"]: row for row in rows}

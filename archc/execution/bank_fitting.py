@@ -44,7 +44,8 @@ class BankFit:
 
     def supervised(self, means: ndarray, class_sizes: ndarray, with_held_out: bool) -> list[Filters]:
         layers = [prefix.bank for prefix in self.solve.banks if isinstance(prefix.bank, Conv)]
-        return eigenfilters(self._statistics(means, class_sizes, with_held_out), layers, self.solve.leading_only)
+        statistics = self._statistics(means, class_sizes, with_held_out)
+        return eigenfilters(statistics, layers, self.solve.leading_only, self.solve.after_fisher)
 
     def _statistics(self, means: ndarray, class_sizes: ndarray, with_held_out: bool) -> ClassStatistics:
         solve, shares = self.solve, class_sizes / class_sizes.sum()

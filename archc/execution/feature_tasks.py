@@ -66,7 +66,7 @@ class Sample(FeatureTask):
 class Voter(NamedTuple):
     """A linear classifier on some of the features."""
 
-    columns: slice
+    first: int  # of those features
     weights: ndarray  # as `as_vectors` gives them
     bias: ndarray
 
@@ -84,15 +84,15 @@ class Gradient(FeatureTask):
         counted, classes = self.with_held_out | ~shard.held_out[rows], len(self.voters[0].bias)
         totals: Totals = {"loss": np.zeros(()), "bias": np.zeros((len(self.voters), classes))}
         mean_scores = np.zeros((len(rows), classes), np.float32)
-        for index, (columns, weights, bias) in enumerate(self.voters):
+        for index, (first, weights, bias) in enumerate(self.voters):
             gradient = empty_vectors(*weights.shape)
             for part in self._parts(rows, weights.shape[1]):
-                block = np.ascontiguousarray(features[part, columns])
-                add_products(block, dots=(weights, dots := empty_vectors(classes, len(block))))
+                block = features[part]
+                add_products(block, dots=(weights, dots := empty_vectors(classes, len(block))), first=first)
                 scores = dots[:classes].T + bias
                 losses, errors = (_cross_entropy if self.logistic else _squared_error)(scores, labels[part])
                 errors *= counted[part, None]
-                add_products(block, combinations=(as_vectors(errors, len(errors)), gradient))
+                add_products(block, combinations=(as_vectors(errors, len(errors)), gradient), first=first)
                 mean_scores[part] += scores / len(self.voters)
                 totals["loss"] += losses[counted[part]].sum(dtype=float)
                 totals["bias"][index] += errors.sum(0)

@@ -30,13 +30,11 @@ def bind(ops: Chain, banks: Banks) -> Callable[[], Operator]:
     first = ops[0]
     if isinstance(first, Product):
         return (_bind_transformed if first.algorithm.tile else _bind_direct)(first, ops[1:], banks)
-    if isinstance(first, Take):
-        return lambda: lambda maps, out: np.copyto(out, maps[..., : out.shape[-1]])
     if isinstance(first, Mirror):
         return lambda: lambda maps, out: np.copyto(out, maps[:, :, ::-1])
 
     def operator() -> Operator:
-        tail = _tail(ops, first.input)
+        tail = _tail(ops[1:], first.output) if isinstance(first, Take) else _tail(ops, first.input)
         return lambda maps, out: pool_maps(maps, tail, out)
 
     return operator

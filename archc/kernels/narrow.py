@@ -9,6 +9,8 @@ from archc.kernels.jit import kernel
 from archc.kernels.product import aligned
 from archc.units import round_up
 
+Pair = tuple[ndarray, ndarray]  # vectors and totals
+
 _FEW = 30  # vectors; for more, packing pays
 _NO_VECTORS = aligned((0, 0)), aligned((0, 0))
 _BAND = 24  # rows that stay in the second-level cache while all the vectors pass over them
@@ -26,36 +28,41 @@ def as_vectors(columns: ndarray, length: int) -> ndarray:
     return vectors
 
 
-def add_products(
-    matrix: ndarray, dots: tuple[ndarray, ndarray] | None = None, combinations: tuple[ndarray, ndarray] | None = None
-) -> None:
-    """Each pair is vectors and totals. For `dots`, totals += vectors·matrixᵀ; for `combinations`, vectors·matrix."""
-    if all(len(pair[0]) <= _FEW for pair in (dots, combinations) if pair):
-        _add_by_bands(matrix, *(dots or _NO_VECTORS), *(combinations or _NO_VECTORS))
+def add_products(matrix: ndarray, dots: Pair | None = None, combinations: Pair | None = None, first: int = 0) -> None:
+    """For `dots`, totals += vectors·partᵀ; for `combinations`, totals += vectors·part.
+
+    The part is as many of the matrix's columns as that takes, from the `first`.
+    """
+    (vectors, dot_totals), (weights, sums) = dots or _NO_VECTORS, combinations or _NO_VECTORS
+    if max(len(vectors), len(weights)) <= _FEW:
+        _add_by_bands(matrix, first, vectors, dot_totals, weights, sums)
         return
-    matrix = matrix.astype(float32, copy=False)
-    for pair, operand in ((dots, matrix.T), (combinations, matrix)):
-        if pair:
-            pair[1][:] += pair[0] @ operand
+    part = matrix[:, first : first + max(vectors.shape[1], sums.shape[1])].astype(float32, copy=False)
+    if dots:
+        dot_totals += vectors @ part.T
+    if combinations:
+        sums += weights @ part
 
 
 @kernel
-def _add_by_bands(matrix: ndarray, vectors: ndarray, dots: ndarray, weights: ndarray, sums: ndarray) -> None:
+def _add_by_bands(
+    matrix: ndarray, first: int, vectors: ndarray, dots: ndarray, weights: ndarray, sums: ndarray
+) -> None:
     for top in range(0, len(matrix), _BAND):
-        _add_dots(matrix, top, vectors, dots)
-        _add_combinations(matrix, top, weights, sums)
+        _add_dots(matrix, top, first, vectors, dots)
+        _add_combinations(matrix, top, first, weights, sums)
 
 
 @kernel
-def _add_dots(matrix: ndarray, top: int, vectors: ndarray, dots: ndarray) -> None:
-    for left in range(0, matrix.shape[1], _RUN):
+def _add_dots(matrix: ndarray, top: int, first: int, vectors: ndarray, dots: ndarray) -> None:
+    for left in range(0, vectors.shape[1], _RUN):
         run = slice(left, left + _RUN)
         for v in range(0, len(vectors), 3):
             x, y, z = vectors[v][run], vectors[v + 1][run], vectors[v + 2][run]
             for r in range(top, min(top + _BAND, len(matrix)), 3):
-                a, b, c = _three_rows(matrix, r, run)
+                a, b, c = _three_rows(matrix, r, first + left)
                 xa = xb = xc = ya = yb = yc = za = zb = zc = float32(0)
-                for k in range(len(a)):
+                for k in range(len(x)):
                     p, q, s = float32(a[k]), float32(b[k]), float32(c[k])
                     xa, xb, xc = xa + x[k] * p, xb + x[k] * q, xc + x[k] * s
                     ya, yb, yc = ya + y[k] * p, yb + y[k] * q, yc + y[k] * s
@@ -66,17 +73,17 @@ def _add_dots(matrix: ndarray, top: int, vectors: ndarray, dots: ndarray) -> Non
 
 
 @kernel
-def _add_combinations(matrix: ndarray, top: int, weights: ndarray, sums: ndarray) -> None:
-    for left in range(0, matrix.shape[1], _RUN):
+def _add_combinations(matrix: ndarray, top: int, first: int, weights: ndarray, sums: ndarray) -> None:
+    for left in range(0, sums.shape[1], _RUN):
         run = slice(left, left + _RUN)
         for v in range(0, len(sums), 3):
             x, y, z = sums[v][run], sums[v + 1][run], sums[v + 2][run]
             for r in range(top, min(top + _BAND, len(matrix)), 3):
-                a, b, c = _three_rows(matrix, r, run)
+                a, b, c = _three_rows(matrix, r, first + left)
                 xa, xb, xc = _three_weights(weights[v], r, len(matrix))
                 ya, yb, yc = _three_weights(weights[v + 1], r, len(matrix))
                 za, zb, zc = _three_weights(weights[v + 2], r, len(matrix))
-                for k in range(len(a)):
+                for k in range(len(x)):
                     p, q, s = float32(a[k]), float32(b[k]), float32(c[k])
                     x[k] = x[k] + xa * p + xb * q + xc * s
                     y[k] = y[k] + ya * p + yb * q + yc * s
@@ -84,10 +91,10 @@ def _add_combinations(matrix: ndarray, top: int, weights: ndarray, sums: ndarray
 
 
 @kernel
-def _three_rows(matrix: ndarray, r: int, run: slice) -> tuple[ndarray, ndarray, ndarray]:
+def _three_rows(matrix: ndarray, r: int, left: int) -> tuple[ndarray, ndarray, ndarray]:
     """The last row stands in for those that are missing."""
     last = len(matrix) - 1
-    return matrix[r][run], matrix[min(r + 1, last)][run], matrix[min(r + 2, last)][run]
+    return matrix[r][left:], matrix[min(r + 1, last)][left:], matrix[min(r + 2, last)][left:]
 
 
 @kernel

@@ -17,7 +17,7 @@ from archc.plan.stages import FitBanks, Stage, Test, schedule
 from archc.units import format_bytes
 
 _RESERVE_BYTES = 150_000_000  # of the budget, that stores leave for compiling the kernels on a first run
-_SECOND_RUN_BYTES = 75_000_000  # that the first of two runs leaves with the allocator and BLAS
+_SECOND_RUN_BYTES = 30_000_000  # that the first of two runs leaves with the allocator and BLAS
 _FEATURES_SHARE = 0.4  # of the budget, for the features of networks that are fitted together
 _FEWEST_COUNTED_IMAGES = 10_000  # with little data, it is the networks' weights and scratch that must be held down
 

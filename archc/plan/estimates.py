@@ -116,7 +116,7 @@ def _eigenfilters(solve: Solve, windows: int, problem: Problem) -> Estimate:
     scatter = (products(dimension**2 / 2, solve.bits) + Cost(0, 24 * MEMORY_BYTE * dimension)) * windows
     factoring = products(dimension**3 / 6 + dimension**2 * between / 2 + dimension * side**2 / 2, bits)
     solving = factoring + _eigenvectors(side, bits) * families + Cost(0, 100 * MEMORY_BYTE * dimension**2)
-    matrices = bits // 8 * (2 * dimension**2 + 3 * dimension * side)
+    matrices = bits // 8 * dimension * (2 * dimension + 3 * side + 2 * solve.positions)
     per_thread = 4 * dimension**2 + 10 * sizes.SCATTER_ROWS * dimension + _TEMPORARY_BYTES
     return Estimate(scatter + solving, means + max(12 * dimension**2, matrices - per_thread), per_thread)
 

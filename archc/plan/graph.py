@@ -41,6 +41,12 @@ class Solve:
         return any(isinstance(layer, Conv) for layer in self.banks[0].layers)
 
     @property
+    def after_fisher(self) -> bool:
+        """Whether the bank before it is a Fisher C."""
+        earlier = [layer for layer in self.banks[0].layers[:-1] if isinstance(layer, Bank)]
+        return bool(earlier) and isinstance(earlier[-1], Conv) and earlier[-1].method == "FWM"
+
+    @property
     def size(self) -> int:
         return self.banks[0].bank.size
 

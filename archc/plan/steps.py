@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from archc.language import Pool, Power, Rectify
 from archc.plan.costs import scratch_bytes
-from archc.plan.ops import Apply, Chain, Op, PoolAhead, Product, prefixes_of
+from archc.plan.ops import Apply, Chain, Op, PoolAhead, Product, Take, prefixes_of
 
 BLOCK = 48  # images that a thread takes at a time
 _TILE_BYTES = 16 << 20  # of the maps between steps, for one thread
@@ -59,7 +59,7 @@ def route(chains: Iterable[Chain], fuse: bool) -> Route:
 
 
 def _place(op: Op) -> int:
-    """Where the operation stands in a kernel, which multiplies, rectifies, pools and raises; -1 if in none."""
+    """Where the operation stands in a kernel, which multiplies or takes, rectifies, pools and raises; -1 if in none."""
     if isinstance(op, Apply | PoolAhead):
         return 1 + [isinstance(op.layer, kind) for kind in (Rectify, Pool, Power)].index(True)
-    return 0 if isinstance(op, Product) else -1
+    return 0 if isinstance(op, Product | Take) else -1

@@ -11,9 +11,9 @@ from archc.execution.sampling import all_windows
 from archc.language import Conv
 from archc.weights import Filters
 
-_RIDGE = 0.03  # of Σ_W's mean eigenvalue
+# Of Σ_W's mean eigenvalue. Earlier Fisher filters have raised the weakest directions to that mean, noise and all.
+_RIDGE, _RIDGE_AFTER_FISHER = 0.03, 1.0
 _NEGLIGIBLE = 1e-5  # of the largest eigenvalue: smaller ones may be rounding noise
-_CHUNK_VALUES = 1 << 24
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class ClassStatistics:
 
     def between_rows(self) -> Iterator[ndarray]:
         """Rows whose outer products sum to Σ_B, a few classes at a time."""
-        mean, step = self.mean, max(1, _CHUNK_VALUES // (self.positions * self.dimension))
+        mean, step = self.mean, max(1, self.dimension // (2 * self.positions))  # less memory than Σ_B itself
         for start in range(0, len(self.means), step):
             roots = np.sqrt(self.shares[start : start + step]).astype(mean.dtype)
             yield self.rows((self.means[start : start + step] - mean) * roots[:, None, None, None])
@@ -68,13 +68,15 @@ def in_window_space(size: int, residuals: ndarray, means: ndarray, shares: ndarr
     return ClassStatistics(size, seen.T @ seen * (len(mean_rows) / len(means) / len(seen)), means, shares, basis)
 
 
-def eigenfilters(statistics: ClassStatistics, layers: Sequence[Conv], leading_only: bool) -> list[Filters]:
+def eigenfilters(
+    statistics: ClassStatistics, layers: Sequence[Conv], leading_only: bool, after_fisher: bool = False
+) -> list[Filters]:
     """The filters of each layer. Layers that differ only in width or scaling share one eigenproblem."""
     solved = {}
     for family in {layer.method[:3] for layer in layers}:
         widest = max(layer.filters for layer in layers if layer.method[:3] == family)
         solved[family] = (
-            _fisher(statistics, widest, leading_only)
+            _fisher(statistics, widest, leading_only, _RIDGE_AFTER_FISHER if after_fisher else _RIDGE)
             if family == "FWM"
             else _leading(_total_scatter(statistics, family == "PCA"), widest, leading_only)
         )
@@ -91,9 +93,9 @@ def _total_scatter(statistics: ClassStatistics, one_mean: bool) -> ndarray:
     return total
 
 
-def _fisher(statistics: ClassStatistics, count: int, leading_only: bool) -> tuple[ndarray, ndarray]:
+def _fisher(statistics: ClassStatistics, count: int, leading_only: bool, share: float) -> tuple[ndarray, ndarray]:
     """Σ_B w = λ Σ_W w, with wᵀ Σ_W w = 1. Past Σ_B's rank come the directions of largest variance."""
-    ridge = _RIDGE * (np.trace(statistics.within) or np.trace(statistics.between()) or 1) / statistics.dimension
+    ridge = share * (np.trace(statistics.within) or np.trace(statistics.between()) or 1) / statistics.dimension
     values, filters = _discriminants(statistics, ridge, count, leading_only)
     if len(values) == count:
         return values, filters

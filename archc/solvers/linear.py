@@ -74,7 +74,7 @@ class LinearFit:
     def _evaluate(self, point: ndarray) -> Evaluation:
         weights, biases = self._unstandardised(point)
         voters = tuple(
-            Voter(own, as_vectors(weights[own], len(weights[own])), bias - self._mean[own] @ weights[own])
+            Voter(own.start, as_vectors(weights[own], len(weights[own])), bias - self._mean[own] @ weights[own])
             for own, bias in zip(self._voters, biases, strict=True)
         )
         totals = self._features.sum(Gradient(self._features.head, voters, self._logistic, self._with_held_out))

@@ -92,7 +92,7 @@ def test_narrow_products(rows, columns, count, dtype):
     dots, sums = empty_vectors(count, rows), empty_vectors(count, columns)
     add_products(matrix, dots=(vectors, dots))
     add_products(matrix, combinations=(weights, sums))
-    add_products(matrix, (vectors, dots), (weights, sums))
+    add_products(np.pad(matrix, ((0, 0), (5, 2)), constant_values=9), (vectors, dots), (weights, sums), first=5)
     assert_product(dots[:count].T / 2, matrix, right, np.float32)
     assert_product(sums[:count] / 2, left.T, matrix, np.float32)
 
