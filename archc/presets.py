@@ -15,10 +15,12 @@ class Preset(NamedTuple):
     most_centres: int | None = None  # if fewer than a Kernel has anyway
 
 
-PRESETS = {"fast": Preset(64, 3, 128, 48, 25_000), "default": Preset(256, 3, 768, 64), "best": Preset(512, 4, 2048, 96)}
+PRESETS = {
+    "fast": Preset(64, 3, 128, 48, 25_000),
+    "default": Preset(384, 3, 1024, 64),
+    "best": Preset(512, 4, 2048, 96),
+}
 
-_FEW_IMAGES = 20_000  # the kernel then costs so little that there is time for a wider network
-_DEFAULT_FOR_FEW = Preset(384, 3, 1024, 64)
 _SMALLEST_PICTURE = 4  # below this side, an input is a list of features
 
 
@@ -27,10 +29,8 @@ def preset_architecture(name: str, shape: Shape, images: int, flip: bool) -> Arc
     if name not in PRESETS:
         raise SettingsError(f"there is no preset {name!r}; choose one of {', '.join(PRESETS)}")
     preset = PRESETS[name]
-    if name == "default" and images <= _FEW_IMAGES:
-        preset = _DEFAULT_FOR_FEW
     if shape.channels == 1:  # grey patches have less to tell apart
-        preset = preset._replace(filters=preset.filters * 3 // 4, axes=preset.axes * 3 // 4, cells=preset.cells + 1)
+        preset = preset._replace(filters=preset.filters // 2, axes=preset.axes // 2, cells=preset.cells + 1)
     cap = f",{preset.most_centres}" if preset.most_centres and images > preset.most_centres else ""
     return replace(parse("-".join([*_layers(preset, shape), f"Kernel({preset.axes}{cap})"])), flip=flip)
 

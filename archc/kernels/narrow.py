@@ -31,7 +31,8 @@ def as_vectors(columns: ndarray, length: int) -> ndarray:
 def add_products(matrix: ndarray, dots: Pair | None = None, combinations: Pair | None = None, first: int = 0) -> None:
     """For `dots`, totals += vectors·partᵀ; for `combinations`, totals += vectors·part.
 
-    The part is as many of the matrix's columns as that takes, from the `first`.
+    The part is as many of the matrix's columns as that takes, from the `first`. What stands for its rows may
+    go on past them.
     """
     (vectors, dot_totals), (weights, sums) = dots or _NO_VECTORS, combinations or _NO_VECTORS
     if max(len(vectors), len(weights)) <= _FEW:
@@ -39,9 +40,9 @@ def add_products(matrix: ndarray, dots: Pair | None = None, combinations: Pair |
         return
     part = matrix[:, first : first + max(vectors.shape[1], sums.shape[1])].astype(float32, copy=False)
     if dots:
-        dot_totals += vectors @ part.T
+        dot_totals[:, : len(part)] += vectors @ part.T
     if combinations:
-        sums += weights @ part
+        sums += weights[:, : len(part)] @ part
 
 
 @kernel

@@ -88,12 +88,12 @@ def test_scatter(rows, dimension, dtype, seed):
 def test_narrow_products(rows, columns, count, dtype):
     matrix = (abs(normal(0, rows, columns)) * 12_000).astype(dtype)
     right, left = normal(1, columns, count), normal(2, rows, count)
-    vectors, weights = as_vectors(right, columns), as_vectors(left, rows)
-    dots, sums = empty_vectors(count, rows), empty_vectors(count, columns)
+    vectors, weights = as_vectors(right, columns), as_vectors(left, rows + 4)
+    dots, sums = empty_vectors(count, rows + 4), empty_vectors(count, columns)
     add_products(matrix, dots=(vectors, dots))
     add_products(matrix, combinations=(weights, sums))
     add_products(np.pad(matrix, ((0, 0), (5, 2)), constant_values=9), (vectors, dots), (weights, sums), first=5)
-    assert_product(dots[:count].T / 2, matrix, right, np.float32)
+    assert_product(dots[:count, :rows].T / 2, matrix, right, np.float32)
     assert_product(sums[:count] / 2, left.T, matrix, np.float32)
 
 

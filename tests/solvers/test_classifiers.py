@@ -56,11 +56,11 @@ def test_probabilities_are_calibrated(name):
     assert model.score(images, labels) > 0.64
 
 
-@pytest.mark.parametrize(("kept", "spills"), [(1, False), (0.5, True), (0, False)])
-def test_kernel_ridge_is_exact_wherever_its_blocks_are(kept, spills, monkeypatch):
+@pytest.mark.parametrize(("kept", "spills", "classes"), [(1, False, 3), (0.5, True, 40), (0, False, 4)])
+def test_kernel_ridge_is_exact_wherever_its_blocks_are(kept, spills, classes, monkeypatch):
     monkeypatch.setattr(kernel_ridge, "KERNEL_BLOCK", 64)
     random = np.random.default_rng(0)
-    points, targets = random.normal(size=(200, 9)), random.normal(size=(200, 3)).astype(np.float32)
+    points, targets = random.normal(size=(200, 9)), random.normal(size=(200, classes)).astype(np.float32)
     points = (points / np.linalg.norm(points, axis=1, keepdims=True)).astype(np.float16)
     even, odd = points[:, :6].astype(float), points[:, 6:].astype(float)
     matrix = np.exp(2 * (even @ even.T - 1)) * np.cosh(2 * odd @ odd.T)
