@@ -1,8 +1,8 @@
 """The published tables of Nakayama's Fisher weight map networks. Finished groups are kept, so a run can be resumed.
 
 Each group is one sweep. `filters` also draws the comparison of the five kinds of C, and `sharing` sets a sweep and
-an ensemble beside single fits. Groups that end in -small only show that their strings run: on 3,200 images, or for
-STL-10 on 200 enlarged ones of CIFAR-10.
+an ensemble beside single fits. Groups that end in -small only show that the STL-10 strings run, on 200 enlarged
+images of CIFAR-10.
 """
 
 import json
@@ -16,6 +16,7 @@ from archc import expand
 
 _STL = "Km(9,256)-MP(4,2)-C(3,256)"
 _STL_LARGE = "Km(9,1024)-MP(4,2)-C(3,512)-AP(4,2)-C(3,256)-AP(4,2)-C(3,256)-R2-AP2"
+_SHALLOW = "Km(5,256)-C(3,512)-R2-AP2"
 _DEEP = "Km(5,256)-C(3,256)-AP(3,2)-C(3,256)-AP(3,2)-C(3,512)-R2-AP2"
 _WIDE = "Km(5,6400)-C(1,1000)-AP(4,2)-C(3,1000)-AP(3,2)-C(3,1000)-R2-AP3"
 KINDS, RECTIFIERS = ("PCA", "PCAW", "EWM", "EWMW", "FWM"), ("", "R", "R2")
@@ -40,24 +41,24 @@ GROUPS = {
         _STL + "-[AP(4,2)-C(3,256)]*2-R2-AP2(*)": (66.0,),
     }),
     "table-5": ("cifar10", {
+        _SHALLOW: (76.3,),
         "Km(5,256)-C(3,256)-{,R,R2}-AP(3,2)-C(3,512)-R2-AP2": (77.0, 76.4, 76.4),
         _DEEP: (76.4,),
+        _DEEP + "(*)": (79.1,),
     }),
-    "table-5-shallow": ("cifar10", {"Km(5,256)-C(3,512)-R2-AP2": (76.3,)}),
-    "table-5-ensemble": ("cifar10", {_DEEP + "(*)": (79.1,)}),
-    "table-6-cifar10": ("cifar10", {"Km(5,1024)-C(3,256)-AP(3,2)-C(3,512)-R2-AP3": (80.4,)}),
+    "table-6-cifar10": ("cifar10", {
+        "Km(5,1024)-C(3,256)-AP(3,2)-C(3,512)-R2-AP3": (80.4,),
+        "Km(5,1024)-[C(3,256)-AP(3,2)]*2-C(3,512)-R2-AP3(*)": (81.9,),
+    }),
+    "table-6-cifar100": ("cifar100", {_WIDE: (60.8,), _WIDE + "(*)": (62.05,)}),
     "table-6-mnist": ("mnist", {"Rand(5,1024)-R-AP(4,2)-C(3,512)-R2-AP4": (99.5,)}),
+    "table-6-mnist-wide": ("mnist", {"Rand(5,2048)-R-C(1,1024)-AP(4,2)-C(3,512)-R2-AP4": (99.6,)}),
     "table-6-stl10": ("stl10", {_STL_LARGE: (66.4,), _STL_LARGE + "(*)": (66.9,)}),
-    "largest-cifar10": ("cifar10", {"Km(5,1024)-[C(3,256)-AP(3,2)]*2-C(3,512)-R2-AP3(*)": (81.9,)}),
-    "largest-mnist": ("mnist", {"Rand(5,2048)-R-C(1,1024)-AP(4,2)-C(3,512)-R2-AP4": (99.6,)}),
-    "largest-cifar100": ("cifar100", {_WIDE: (60.8,), _WIDE + "(*)": (62.05,)}),
     "filters": ("cifar10", {
         f"Km(5,256)-AP(3,2)-C_{kind}(3,512)-{{{','.join(RECTIFIERS)}}}-AP2": (None,) * 3 for kind in KINDS
     }),
 }  # fmt: skip
-GROUPS |= {
-    f"{name}-small": group for name, group in GROUPS.items() if group[0] == "stl10" or name.startswith("largest")
-}
+GROUPS |= {f"{name}-small": group for name, group in GROUPS.items() if group[0] == "stl10"}
 
 
 def kept(name: str, measure: Callable[[], dict]) -> dict:
@@ -77,7 +78,7 @@ def swept(group: str, data_dir: str | None) -> dict:
     def measure() -> dict:
         data, patterns = GROUPS[group]
         if group.endswith("-small"):
-            data = small_npz("cifar10", data_dir, 200, 3) if data == "stl10" else small_npz(data, data_dir, 3200)
+            data = small_npz("cifar10", data_dir, 200, 3)
         start = time.perf_counter()
         rows = archc("sweep", *patterns, *on(data, data_dir))
         return {"seconds": time.perf_counter() - start} | {row["architecture"]: row for row in rows}
@@ -99,12 +100,14 @@ def report(group: str, rows: dict) -> None:
 
 def sharing(data_dir: str | None) -> None:
     """Table 2 against the reference network, and table 5's ensemble against its dearest branch."""
-    reference = kept("reference", partial(archc, "fit", REFERENCE, *on("cifar10", data_dir)))
-    branch = swept("table-5-shallow", data_dir)
+    reference, branch, ensemble = (
+        kept(name, partial(archc, "fit", text, *on("cifar10", data_dir)))
+        for name, text in (("reference", REFERENCE), ("branch", _SHALLOW), ("ensemble", _DEEP + "(*)"))
+    )
     print_header(("work", "time", "set beside", "ratio"))
-    for group, alone in (("table-2", reference), ("table-5-ensemble", branch)):
-        seconds = swept(group, data_dir)["seconds"]
-        print_row(group, f"{seconds:.0f} s", f"{alone['seconds']:.0f} s", f"{seconds / alone['seconds']:.2f}")
+    for name, shared, alone in (("table 2", swept("table-2", data_dir), reference), ("ensemble", ensemble, branch)):
+        seconds = shared["seconds"], alone["seconds"]
+        print_row(name, *(f"{each:.0f} s" for each in seconds), f"{seconds[0] / seconds[1]:.2f}")
     in_sweep = swept("table-2", data_dir)[REFERENCE]["accuracy"]
     print(f"\nThe reference network gives {in_sweep:.2%} in the sweep, and {reference['accuracy']:.2%} alone.\n")
 

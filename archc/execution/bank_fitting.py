@@ -14,6 +14,7 @@ from archc.kernels.scatter import finish_scatter
 from archc.language import Conv, Km, Rand
 from archc.plan.graph import Solve
 from archc.plan.mirror import mirrored_channels
+from archc.plan.ops import last_method
 from archc.plan.problem import Problem
 from archc.solvers.eigenfilters import ClassStatistics, eigenfilters, in_window_space
 from archc.solvers.patches import atom_filters, centroid_filters, random_filters
@@ -45,7 +46,8 @@ class BankFit:
     def supervised(self, means: ndarray, class_sizes: ndarray, with_held_out: bool) -> list[Filters]:
         layers = [prefix.bank for prefix in self.solve.banks if isinstance(prefix.bank, Conv)]
         statistics = self._statistics(means, class_sizes, with_held_out)
-        return eigenfilters(statistics, layers, self.solve.leading_only, self.solve.after_fisher)
+        after_fisher = last_method(self.solve.banks[0].layers[:-1]) == "FWM"
+        return eigenfilters(statistics, layers, self.solve.leading_only, after_fisher)
 
     def _statistics(self, means: ndarray, class_sizes: ndarray, with_held_out: bool) -> ClassStatistics:
         solve, shares = self.solve, class_sizes / class_sizes.sum()

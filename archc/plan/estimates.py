@@ -11,6 +11,7 @@ from archc.plan.ops import Chain
 from archc.plan.problem import Problem
 from archc.plan.stages import FitBanks, FitHead, Stage, Survey, Test
 from archc.plan.steps import BLOCK, Route, Step
+from archc.plan.voters import voters
 
 _TEMPORARY_BYTES = 10_000_000  # of a tile's windows on their way to the scatter
 _CALL = 6e6  # work of the Python around one kernel call
@@ -130,7 +131,8 @@ def _linear(head: Head, problem: Problem) -> Estimate:
     evaluation = Cost(4 * weights, max(4 * weights * 1.4, 90 * head.features) + 300 * problem.classes) * problem.images
     direction = Cost(0, (4 * sizes.PRECONDITIONER_RANK + 16 * MEMORY_BYTE * sizes.LBFGS_HISTORY) * weights + 40 * _CALL)
     rows = sizes.sample_rows(problem.images, head.features)
-    cost = (evaluation + direction) * sizes.LOSS_EVALUATIONS + _axes(rows, head.features, sizes.PRECONDITIONER_RANK)
+    axes = (_axes(rows, own.stop - own.start, sizes.PRECONDITIONER_RANK) for own in voters(head, problem.images))
+    cost = sum(axes, (evaluation + direction) * sizes.LOSS_EVALUATIONS)
     sample = 4 * head.features * (2 * rows + 2 * sizes.PRECONDITIONER_RANK)
     history = 4 * (weights * (2 * sizes.LBFGS_HISTORY + 16) + head.features * sizes.PRECONDITIONER_RANK)
     return Estimate(cost, max(sample, history), 4 * sizes.FEATURE_BLOCK * head.features + 12 * weights)

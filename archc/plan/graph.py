@@ -5,7 +5,6 @@ Chains are values, so those that start alike share their start: the graph is the
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import accumulate, pairwise
 
 from archc.language import Architecture, Bank, Conv, Kernel, Km, Layer, Network, Pool, Power, Rectify, Shape, shapes
 from archc.plan.mirror import pairs_up
@@ -16,7 +15,6 @@ _PATCHES_PER_CENTROID = 400
 _PATCHES = range(30_000, 400_000)
 _MOST_PATCH_VALUES = 50_000_000
 _IMAGES_FOR_PATCHES = 4000
-_FEWEST_FEATURES_TO_VOTE, _MOST_IMAGES_PER_FEATURE = 1024, 40
 
 
 @dataclass(frozen=True)
@@ -39,12 +37,6 @@ class Solve:
     def sees_labels(self) -> bool:
         """Itself, or through an earlier layer."""
         return any(isinstance(layer, Conv) for layer in self.banks[0].layers)
-
-    @property
-    def after_fisher(self) -> bool:
-        """Whether the bank before it is a Fisher C."""
-        earlier = [layer for layer in self.banks[0].layers[:-1] if isinstance(layer, Bank)]
-        return bool(earlier) and isinstance(earlier[-1], Conv) and earlier[-1].method == "FWM"
 
     @property
     def size(self) -> int:
@@ -130,12 +122,6 @@ class Head:
     @property
     def features(self) -> int:
         return sum(self.widths) * (1 + self.has_odd_part)
-
-    def voters(self, images: int) -> list[slice]:
-        """The features of each linear classifier whose scores are averaged. Narrow branches do better together."""
-        if min(self.widths) < max(_FEWEST_FEATURES_TO_VOTE, images / _MOST_IMAGES_PER_FEATURE):
-            return [slice(0, self.features)]
-        return [slice(*ends) for ends in pairwise(accumulate(self.widths, initial=0))]
 
     def centres(self, images: int) -> int:
         """How many of so many training images its classifier keeps."""

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from archc.language import Bank, Km, Layer, Pool, Power, Rectify, Shape, Wk
+from archc.language import Bank, Conv, Km, Layer, Pool, Power, Rectify, Shape, Wk
 
 
 class Prefix(NamedTuple):
@@ -141,6 +141,12 @@ class Rest(Op):
 
 
 Chain = tuple[Op, ...]
+
+
+def last_method(layers: tuple[Layer, ...]) -> str | None:
+    """That of the last bank among the layers, if it is a C."""
+    bank = next((layer for layer in reversed(layers) if isinstance(layer, Bank)), None)
+    return bank.method if isinstance(bank, Conv) else None
 
 
 def banks_of(chain: Chain) -> tuple[Prefix, ...]:

@@ -69,7 +69,7 @@ def in_window_space(size: int, residuals: ndarray, means: ndarray, shares: ndarr
 
 
 def eigenfilters(
-    statistics: ClassStatistics, layers: Sequence[Conv], leading_only: bool, after_fisher: bool = False
+    statistics: ClassStatistics, layers: Sequence[Conv], leading_only: bool, after_fisher: bool
 ) -> list[Filters]:
     """The filters of each layer. Layers that differ only in width or scaling share one eigenproblem."""
     solved = {}

@@ -12,6 +12,7 @@ from archc.execution.threads import blas_threads
 from archc.kernels.narrow import as_vectors
 from archc.language import Logit
 from archc.plan.sizes import LOSS_EVALUATIONS, PRECONDITIONER_RANK, sample_rows
+from archc.plan.voters import voters
 from archc.solvers.axes import principal_axes
 from archc.solvers.calibration import judge
 from archc.solvers.features import Features
@@ -31,7 +32,7 @@ class LinearFit:
         self._features = features
         self._logistic = isinstance(features.head.architecture.classifier, Logit)
         self._mean, self._factor = features.standardisation()
-        self._voters = features.head.voters(features.problem.images)
+        self._voters = voters(features.head, features.problem.images)
         rows = sample_rows(features.problem.images, len(self._mean))
         sample = features.standardised_sample(rows, self._mean, self._factor)
         self._axes = [principal_axes(sample[:, columns], PRECONDITIONER_RANK) for columns in self._voters]
@@ -73,11 +74,11 @@ class LinearFit:
 
     def _evaluate(self, point: ndarray) -> Evaluation:
         weights, biases = self._unstandardised(point)
-        voters = tuple(
+        classifiers = tuple(
             Voter(own.start, as_vectors(weights[own], len(weights[own])), bias - self._mean[own] @ weights[own])
             for own, bias in zip(self._voters, biases, strict=True)
         )
-        totals = self._features.sum(Gradient(self._features.head, voters, self._logistic, self._with_held_out))
+        totals = self._features.sum(Gradient(self._features.head, classifiers, self._logistic, self._with_held_out))
         self._held_out = collected(totals, "scores"), collected(totals, "labels")
         self._evaluations += 1
         self._features.report(min(self._evaluations / LOSS_EVALUATIONS, 0.95))
