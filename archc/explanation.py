@@ -154,7 +154,8 @@ def explain(
         raise SettingsError(f"a fit needs at least two classes and an image of each, not {classes} and {images}")
     shape, options = Shape(*(*input_shape, 1)[:3]), Settings(**settings)
     validation = min(validation_size(images), images - classes)
-    problem = Problem(shape, classes, images, validation, 0, test_images, (images + test_images) * shape.size)
+    copies = architecture.shifts * (images - validation)
+    problem = Problem(shape, classes, images + copies, validation, 0, test_images, (images + test_images) * shape.size)
     resources = options.resources(problem.resident_bytes)
     plan, refusal = _plan_or_refusal(
         build_graph([architecture], problem, options.optimize), problem, resources, options.optimize

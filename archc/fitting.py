@@ -35,7 +35,22 @@ def fit_together(
     progress: Progress,
     test: Images | None = None,
 ) -> Iterator[list[Model]]:
-    """Fit all in one graph, and yield models as they are finished. Scoring `test` is left room for, but not done."""
+    """Yield models as they are finished. Scoring `test` is left room for, but not done.
+
+    All that are fitted on the same images, which is all with the same Shift, share one graph.
+    """
+    for copies in dict.fromkeys(architecture.shifts for architecture in architectures):
+        alike = [architecture for architecture in architectures if architecture.shifts == copies]
+        yield from _fit_in_one_graph(alike, training.with_copies(copies), settings, progress, test)
+
+
+def _fit_in_one_graph(
+    architectures: Sequence[Architecture],
+    training: TrainingSet,
+    settings: Settings,
+    progress: Progress,
+    test: Images | None,
+) -> Iterator[list[Model]]:
     crew = training.crew(settings, test)
     problem, resources = crew.problem, crew.resources
     graph = build_graph(architectures, problem, settings.optimize)
@@ -53,7 +68,7 @@ def fit_together(
         plan = crew.plan(graph, banks)
         sizes = np.bincount(training.labels[~training.held_out | (choices is not None)], minlength=problem.classes)
         return Executor(
-            plan, labelled, unlabeled, sizes, scale.gain, settings.seed, resources.threads,
+            plan, labelled, unlabeled, sizes, scale.gain, training.copies, settings.seed, resources.threads,
             banks, checkpoints, progress, seconds_per_work, choices,
         )  # fmt: skip
 
@@ -87,7 +102,7 @@ def _workers(crew: Crew, training: TrainingSet) -> tuple[Workers, Workers | None
         return labelled, None
     count = len(training.unlabeled)
     no_labels, none_held_out = np.zeros(count, np.intp), np.zeros(count, bool)
-    numbers = len(training.labels) + np.arange(count)
+    numbers = training.numbers.max() + 1 + np.arange(count)
     return labelled, crew.workers_for(Shard(training.unlabeled, no_labels, none_held_out, numbers))
 
 

@@ -62,7 +62,10 @@ def candidates_of(patterns: str | Iterable[str | Candidate]) -> list[Candidate]:
 def _rows(trial: Trial, architectures: Sequence[Architecture], progress: Progress) -> Iterator[Result]:
     """Each is checkpointed as it is finished."""
     training, settings, test = trial.training_set(), trial.settings, trial.dataset.test
-    crew = training.crew(settings, test.images if test else None)
+    crews = {
+        copies: training.with_copies(copies).crew(settings, test.images if test else None)
+        for copies in {architecture.shifts for architecture in architectures}
+    }
     context = settings.cache and (
         training.digest,
         test and digest_of(test.images, fingerprints(test.images), test.labels),
@@ -76,6 +79,7 @@ def _rows(trial: Trial, architectures: Sequence[Architecture], progress: Progres
             yield Result(**json.loads(str(saved["result"])))
             continue
         try:
+            crew = crews[architecture.shifts]
             alone = crew.plan(build_graph([architecture], crew.problem, settings.optimize))
             pending[str(architecture)] = architecture, alone.cost.flops / 1e12
         except (ShapeError, BudgetError) as error:

@@ -10,7 +10,7 @@ from xxhash import xxh3_128
 from archc.data import Images, Split, duplicate_groups, encode_labels, holdout, stratified_sample
 from archc.data.arrays import format_shape
 from archc.data.fingerprints import canonical_numbers
-from archc.data.images import concatenate, resident_bytes
+from archc.data.images import concatenate, resident_bytes, subset
 from archc.errors import DataError
 from archc.language import Shape
 from archc.plan.problem import Problem, validation_size
@@ -25,7 +25,9 @@ class TrainingSet:
     classes: ndarray
     held_out: ndarray  # true for validation images
     fingerprints: ndarray
+    numbers: ndarray  # unique, and the same in whatever order the images came
     unlabeled: Images | None = None
+    copies: range = range(0)  # the numbers of the images that are to be shifted
 
     @classmethod
     def of(
@@ -42,12 +44,25 @@ class TrainingSet:
             order = np.argsort(numbers := canonical_numbers(prints))
             groups = duplicate_groups(prints["content"][order], None if train.groups is None else train.groups[order])
             held_out = holdout(labels[order], validation_size(len(labels)), seed, groups)[numbers]
-            return cls(train.images, labels, classes, held_out, prints, unlabeled)
+            return cls(train.images, labels, classes, held_out, prints, numbers, unlabeled)
         images = concatenate([train.images, validation.images])
         labels, classes = encode_labels(np.concatenate([train.labels, validation.labels]), len(images))
         # A class that only the validation split has must be learnt from there.
         held_out = (np.arange(len(images)) >= len(train)) & np.isin(labels, labels[: len(train)])
-        return cls(images, labels, classes, held_out, fingerprints(images), unlabeled)
+        prints = fingerprints(images)
+        return cls(images, labels, classes, held_out, prints, canonical_numbers(prints), unlabeled)
+
+    def with_copies(self, count: int) -> "TrainingSet":
+        """Followed by so many copies of each image that is not held out. No pixel is read."""
+        if not count:
+            return self
+        originals, size = np.flatnonzero(~self.held_out), len(self.labels)
+        rows = np.concatenate([np.arange(size), *[originals] * count])
+        numbers = np.concatenate([self.numbers, *(self.numbers[originals] + size * (n + 1) for n in range(count))])
+        return TrainingSet(
+            subset(self.images, rows), self.labels[rows], self.classes, self.held_out[rows], self.fingerprints[rows],
+            numbers, self.unlabeled, range(size, int(numbers.max()) + 1),
+        )  # fmt: skip
 
     def sample(self, count: int, seed: int) -> "TrainingSet":
         """At most so many training images and as many validation images, stratified, and in memory."""
@@ -55,7 +70,7 @@ class TrainingSet:
         sides = order[~self.held_out[order]], order[self.held_out[order]]
         rows = np.sort(np.concatenate([side[stratified_sample(self.labels[side], count, seed)] for side in sides]))
         labels, held_out, prints = self.labels[rows], self.held_out[rows], self.fingerprints[rows]
-        return TrainingSet(self.images[rows], labels, self.classes, held_out, prints)
+        return TrainingSet(self.images[rows], labels, self.classes, held_out, prints, canonical_numbers(prints))
 
     def problem(self, test: Images | None = None) -> Problem:
         return Problem(
@@ -71,10 +86,6 @@ class TrainingSet:
     def crew(self, settings: Settings, test: Images | None = None) -> Crew:
         """This process, or the cluster that the images are attached to."""
         return site_of(self.images).crew(self.problem(test), settings, self.images)
-
-    @cached_property
-    def numbers(self) -> ndarray:
-        return canonical_numbers(self.fingerprints)
 
     @cached_property
     def digest(self) -> str:

@@ -1,8 +1,8 @@
 """The published tables of Nakayama's Fisher weight map networks. Finished groups are kept, so a run can be resumed.
 
 Each group is one sweep. `filters` also draws the comparison of the five kinds of C, and `sharing` sets a sweep and
-an ensemble beside single fits. Groups that end in -small only show that the STL-10 strings run, on 200 enlarged
-images of CIFAR-10.
+an ensemble beside single fits. Groups that end in -small only show that their strings run: on 3,200 images, or for
+STL-10 on 200 enlarged ones of CIFAR-10.
 """
 
 import json
@@ -58,7 +58,7 @@ GROUPS = {
         f"Km(5,256)-AP(3,2)-C_{kind}(3,512)-{{{','.join(RECTIFIERS)}}}-AP2": (None,) * 3 for kind in KINDS
     }),
 }  # fmt: skip
-GROUPS |= {f"{name}-small": group for name, group in GROUPS.items() if group[0] == "stl10"}
+GROUPS |= {f"{name}-small": group for name, group in GROUPS.items() if group[0] in ("stl10", "cifar100")}
 
 
 def kept(name: str, measure: Callable[[], dict]) -> dict:
@@ -78,7 +78,7 @@ def swept(group: str, data_dir: str | None) -> dict:
     def measure() -> dict:
         data, patterns = GROUPS[group]
         if group.endswith("-small"):
-            data = small_npz("cifar10", data_dir, 200, 3)
+            data = small_npz("cifar10", data_dir, 200, 3) if data == "stl10" else small_npz(data, data_dir, 3200)
         start = time.perf_counter()
         rows = archc("sweep", *patterns, *on(data, data_dir))
         return {"seconds": time.perf_counter() - start} | {row["architecture"]: row for row in rows}

@@ -24,6 +24,7 @@ ROWS = {
     "mnist": ("mnist", None, "--epochs", 3, "--no-flip"),
     "cifar100": ("cifar100", None, "--epochs", 3),
 }
+ROWS |= {f"best-{name}": (name, None, "--epochs", 10) for name in ("cifar10", "cifar100", "fashion-mnist")}
 # All of CIFAR-10: for each line of the plot, its points' names and how to measure them.
 CURVES = {
     "archc presets": {name: (archc, "fit", "--preset", name, "--data") for name in ("fast", "default", "best")},
@@ -42,11 +43,12 @@ def remember(**points: dict[str, float]) -> dict[str, dict[str, float]]:
 def compare(row: str, data_dir: str | None) -> None:
     name, images, *options = ROWS[row]
     data = as_npz(name, data_dir, images)
-    ours, theirs = archc("fit", "--data", data), peer("cnn", data, *options)
+    preset = "best" if row.startswith("best") else "default"
+    ours, theirs = archc("fit", "--preset", preset, "--data", data), peer("cnn", data, *options)
     share = f"{ours['seconds'] / theirs['seconds']:.2f}"
     print_row(row, f"`{ours['architecture']}`", outcome(ours), f"{outcome(theirs)} ({options[1]} epochs)", share)
-    if row == "cifar10":
-        remember(**{"default": ours, "3 epochs": theirs})
+    if (name, images) == ("cifar10", None):
+        remember(**{preset: ours, f"{options[1]} epochs": theirs})
 
 
 def curve(data_dir: str | None) -> None:

@@ -12,10 +12,11 @@ sides = st.integers(1, 40) | st.integers(41, 1500)
 
 
 @given(st.sampled_from(list(PRESETS)), sides, sides, st.sampled_from([1, 3, 16]), st.integers(2, 10**6), st.booleans())
-def test_every_shape_gets_a_string_that_fits_it(name, height, width, channels, images, flip):
-    architecture = preset_architecture(name, Shape(height, width, channels), images, flip)
+def test_every_shape_gets_a_string_that_fits_it(name, height, width, channels, images, both):
+    architecture = preset_architecture(name, Shape(height, width, channels), images, both, both)
     assert archc.parse(str(architecture)) == architecture
-    assert len(archc.shapes(architecture, (height, width, channels))) == 1
+    assert len(archc.shapes(architecture, (height, width, channels))) in (1, 2)
+    assert not architecture.shifts or images * (1 + architecture.shifts) <= architecture.classifier.most_centres
 
 
 def test_validation_refuses_flip_where_left_and_right_differ():
@@ -30,6 +31,13 @@ def test_validation_takes_flip_where_a_mirror_keeps_the_class():
     images = random.normal(size=(30, 12, 12))[labels] + random.normal(size=(600, 12, 12))
     images = np.where(random.random((600, 1, 1)) < 0.5, images, images[:, :, ::-1])
     assert archc.fit("fast", images, labels).architecture.flip
+
+
+def test_validation_refuses_shift_where_position_is_the_class():
+    random, labels = np.random.default_rng(0), np.arange(300) % 4
+    images = random.normal(size=(300, 8, 8))
+    images[np.arange(300), 3 + labels // 2, 3 + labels % 2] += 12
+    assert not archc.fit("best", images, labels).architecture.shifts
 
 
 def test_an_unknown_preset():

@@ -29,7 +29,7 @@ _Path = tuple[_Box, ...]
 
 def diagram(architecture: Architecture, input_shape: Sequence[int] | None = None, classes: int | None = None) -> Markup:
     """With `input_shape`, each layer also shows the shape that it leaves."""
-    name = "images + Flip" if architecture.flip else "images"
+    name = " + ".join(["images", *map(str, architecture.opening)])
     if input_shape is None:
         paths = [(_Box(name), *path) for branch in architecture.branches for path in _written_paths(branch)]
     else:

@@ -5,11 +5,14 @@ from collections.abc import Iterator, Sequence
 from archc import machine
 from archc.display.tables import table
 from archc.explanation import Explanation, LayerFacts
+from archc.language import Conv, Ex, Km, Wh, Wk
 from archc.plan.graph import Head
 from archc.plan.ops import Product
 from archc.plan.placement import Placement
 from archc.plan.stages import FitBanks, Stage
 from archc.units import format_bytes, format_count, format_seconds
+
+_SOLVERS: dict[type, str] = {Conv: "scatter", Km: "k-means", Wk: "k-means", Wh: "covariance", Ex: "exemplars"}
 
 
 def summary(explanation: Explanation) -> str:
@@ -87,7 +90,7 @@ def _steps(stage: Stage) -> Iterator[str]:
     if isinstance(stage, FitBanks) and stage.route.ends:
         solve = stage.solve
         windows = "{1:,} windows of each of {0:,} images".format(*solve.sample) if solve.sample else "every window"
-        yield f"{'scatter' if solve.supervised else 'k-means'} in {solve.dimension:,} dimensions, from {windows}"
+        yield f"{_SOLVERS[type(solve.banks[0].bank)]} in {solve.dimension:,} dimensions, from {windows}"
 
 
 def _storage(placement: Placement) -> str:

@@ -55,7 +55,7 @@ class Shard:
         self.stores = {p.subject: self.stores.get(p.subject) or self._new_store(p) for p in own}
 
     def maps(self, program: Program, rows: ndarray) -> Iterator[tuple[slice, list[ndarray]]]:
-        return program.run(self.images, rows, self.stores)
+        return program.run(program.shifting.applied(self.images, self.numbers), rows, self.stores)
 
     def to_collect(self, rows: ndarray, among: ndarray | slice = slice(None), **arrays: ndarray) -> Totals:
         """Arrays with an entry for each of a block's rows, or of those `among` them, under keys of their own."""

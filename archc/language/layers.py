@@ -65,6 +65,17 @@ class Bank(Layer):
     def output_channels(self, channels: int) -> int:
         return self.filters
 
+    def _no_more_than_a_window(self, channels: int) -> int:
+        """The number of filters, for a bank whose filters are eigenvectors."""
+        most = self.window_values(channels)
+        if self.filters > most:
+            raise ShapeError(
+                f"{self} asks for {self.filters} filters, "
+                f"but its {Shape(self.size, self.size, channels)} windows allow at most {most}",
+                f"use {replace(self, filters=most)}, or give it more channels",
+            )
+        return self.filters
+
 
 @dataclass(frozen=True)
 class Rand(Bank):
@@ -81,10 +92,32 @@ class Km(Bank):
 
 
 @dataclass(frozen=True)
-class Wk(Bank):
+class PairedBank(Bank):
+    """Under Flip, the second half of its filters are the mirror images of the first."""
+
+
+@dataclass(frozen=True)
+class Wk(PairedBank):
     """The products of normalised, whitened patches with spherical k-means atoms."""
 
     spellings = (Spelling("Wk", ("size", "filters")),)
+
+
+@dataclass(frozen=True)
+class Wh(PairedBank):
+    """The leading principal components of standardised windows, partly whitened."""
+
+    spellings = (Spelling("Wh", ("size", "filters")),)
+
+    def output_channels(self, channels: int) -> int:
+        return self._no_more_than_a_window(channels)
+
+
+@dataclass(frozen=True)
+class Ex(PairedBank):
+    """The products of windows with exemplars: windows of the training images, drawn at random."""
+
+    spellings = (Spelling("Ex", ("size", "filters")),)
 
 
 @dataclass(frozen=True)
@@ -99,14 +132,7 @@ class Conv(Bank):
     method: str = "FWM"
 
     def output_channels(self, channels: int) -> int:
-        most = self.window_values(channels)
-        if self.filters > most:
-            raise ShapeError(
-                f"{self} asks for {self.filters} filters, "
-                f"but its {Shape(self.size, self.size, channels)} windows allow at most {most}",
-                f"use {replace(self, filters=most)}, or give it more channels",
-            )
-        return self.filters
+        return self._no_more_than_a_window(channels)
 
 
 @dataclass(frozen=True)

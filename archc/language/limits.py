@@ -6,3 +6,4 @@ MAX_LAYERS = 200  # in all branches and taps, with repetitions written out
 MAX_NUMBER = 1_000_000
 MAX_CANDIDATES = 1_000  # in one sweep, duplicates included
 MAX_DOCUMENT_LENGTH = 1_000_000  # characters in a sweep file or a JSON document
+MAX_COPIES = 8  # of each training image under Shift, which has so many directions

@@ -10,7 +10,7 @@ from archc.language.layers import Layer, walk
 from archc.language.limits import MAX_LAYERS
 from archc.language.nodes import Node
 from archc.language.source import Source, clean
-from archc.language.syntax import Architecture, Branch, Classifier, Flip, Logit, too_many_layers
+from archc.language.syntax import Architecture, Branch, Classifier, Flip, Logit, Shift, too_many_layers
 from archc.language.vocabulary import build_node
 
 
@@ -34,14 +34,15 @@ class _Builder:
     def __init__(self, source: Source) -> None:
         self.source = source
         self.flip = False
+        self.shifts = 0
         self.classifier: Classifier | None = None
 
     def architecture(self, tree: Tree) -> Architecture:
         branches = tuple(self.branch(child) for child in tree.children)
-        return Architecture(branches, self.classifier or Logit(), self.flip, source=self.source.typed)
+        return Architecture(branches, self.classifier or Logit(), self.flip, self.shifts, source=self.source.typed)
 
     def branch(self, tree: Tree) -> Branch:
-        """Flip and the classifier are taken off the branch's ends, since they belong to the whole architecture."""
+        """Flip, Shift and the classifier are taken off the branch's ends: they belong to the whole architecture."""
         chain, depths, *after_depths = tree.children
         nodes = self.chain(chain)
         for word in map(self.word, after_depths):
@@ -51,9 +52,10 @@ class _Builder:
         if isinstance(nodes[-1], Classifier):
             self._set_classifier(nodes[-1])
             del nodes[-1]
-        if nodes and isinstance(nodes[0], Flip):
-            self.flip = True
-            del nodes[0]
+        openings: set[type[Node]] = {Flip, Shift}
+        while nodes and type(nodes[0]) in openings:
+            openings.remove(type(nodes[0]))
+            self._set_opening(nodes.pop(0))
         return Branch(self._only_layers(nodes), bool(depths), span=self._span(tree))
 
     def chain(self, tree: Tree) -> list[Node]:
@@ -81,6 +83,15 @@ class _Builder:
         except ArchitectureError as error:
             raise error.at(self.source.typed, span) from None
 
+    def _set_opening(self, word: Node) -> None:
+        if not isinstance(word, Shift):
+            self.flip = True
+        elif self.shifts in (0, word.copies):
+            self.shifts = word.copies
+        else:
+            cause = f"an ensemble has one set of images, but this one has both {Shift(self.shifts)} and {word}"
+            raise self._error(word.span, cause, "write it once, at the very start")
+
     def _set_classifier(self, classifier: Classifier) -> None:
         if self.classifier not in (None, classifier):
             cause = f"an ensemble has one classifier, but this one has both {self.classifier} and {classifier}"
@@ -90,7 +101,7 @@ class _Builder:
     def _only_layers(self, nodes: Sequence[Node]) -> tuple[Layer, ...]:
         for node in nodes:
             if not isinstance(node, Layer):
-                place, end = ("first", "start") if isinstance(node, Flip) else ("last", "end")
+                place, end = ("first", "start") if isinstance(node, Flip | Shift) else ("last", "end")
                 raise self._error(node.span, f"{node} can only come {place}", f"write it once, at the very {end}")
         return tuple(node for node in nodes if isinstance(node, Layer))
 

@@ -25,6 +25,7 @@ def to_json(architecture: Architecture) -> str:
         "branches": [{"layers": branch.layers, "depths": branch.depths} for branch in architecture.branches],
         "classifier": architecture.classifier,
     }
+    document |= {"shifts": architecture.shifts} if architecture.shifts else {}
     return json.dumps(document, default=_write_node)
 
 
@@ -36,12 +37,13 @@ def from_json(document: str | bytes | Mapping[str, Any]) -> Architecture:
     root = _expect(_decode(document) if isinstance(document, str | bytes) else document, Mapping, "$")
     if type(root.get("version")) is not int or root["version"] != JSON_VERSION:
         raise _malformed("$.version", f"must be {JSON_VERSION}, the only version that this archc reads")
-    _expect_keys(root, ("version", "flip", "branches", "classifier"), "$")
+    _expect_keys(root, ("version", "flip", "branches", "classifier", *root.keys() & {"shifts"}), "$")
     branches = _expect(root["branches"], list, "$.branches")
     architecture = Architecture(
         tuple(_read_branch(branch, f"$.branches[{index}]") for index, branch in enumerate(branches)),
         _read_node(root["classifier"], Classifier, "$.classifier"),
         _expect(root["flip"], bool, "$.flip"),
+        root.get("shifts", 0),
     )
     return parse(str(architecture))  # which gives it spans, so that later errors have carets
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from archc.language.errors import ParseError, ShapeError, Span
-from archc.language.layers import Conv, Layer, Wk, walk
-from archc.language.limits import MAX_LAYERS
+from archc.language.layers import Conv, Layer, PairedBank, walk
+from archc.language.limits import MAX_COPIES, MAX_LAYERS
 from archc.language.nodes import Node, Spelling
 
 DEFAULT_KERNEL_AXES = 1024
@@ -19,6 +19,20 @@ class Flip(Node):
     """The word that sets `Architecture.flip`; it is not kept in the tree."""
 
     spellings = (Spelling("Flip"),)
+
+
+@dataclass(frozen=True)
+class Shift(Node):
+    """The word that sets `Architecture.shifts`; it is not kept in the tree."""
+
+    spellings = (Spelling("Shift", (), {"copies": 1}), Spelling("Shift", ("copies",)))
+
+    copies: int = 1
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.copies > MAX_COPIES:
+            raise ShapeError(f"Shift makes at most {MAX_COPIES} copies of an image", f"use Shift({MAX_COPIES})")
 
 
 @dataclass(frozen=True)
@@ -92,18 +106,20 @@ class Architecture:
     branches: tuple[Branch, ...]
     classifier: Classifier = field(default_factory=Logit)
     flip: bool = False
+    shifts: int = 0  # how many shifted copies of each training image join the fit
     source: str = field(default="", kw_only=True, compare=False, repr=False)
 
     def __post_init__(self) -> None:
         if not self.branches:
             raise ShapeError("an architecture needs at least one branch")
+        object.__setattr__(self, "shifts", 0 if self.shifts == 0 else Shift(self.shifts).copies)
         layers = [layer for branch in self.branches for layer in walk(branch.layers)]
         if len(layers) > MAX_LAYERS:
             raise too_many_layers(len(layers)).at(self.source, layers[MAX_LAYERS].span)
         for branch in self.branches:
             self._check_branch(branch)
         for layer in layers:
-            if self.flip and isinstance(layer, Wk) and layer.filters % 2:
+            if self.flip and isinstance(layer, PairedBank) and layer.filters % 2:
                 cause = f"with Flip, {layer} holds mirror pairs, so it needs an even number of filters"
                 raise self.error(layer, cause, f"use {layer.filters + 1} filters")
 
@@ -119,10 +135,15 @@ class Architecture:
             return ShapeError(cause, hint, self.source, node.span)
         return ShapeError(cause, hint, self.source or str(self))
 
+    @property
+    def opening(self) -> tuple[Node, ...]:
+        """The words before the first layer."""
+        return (Flip(),) * self.flip + ((Shift(self.shifts),) if self.shifts else ())
+
     def __str__(self) -> str:
         body = " + ".join(map(str, self.branches))
         implied = body and self.classifier == Logit()
-        parts = (Flip() if self.flip else "", body, "" if implied else self.classifier)
+        parts = (*self.opening, body, "" if implied else self.classifier)
         return "-".join(str(part) for part in parts if part)
 
     def _repr_svg_(self) -> str:

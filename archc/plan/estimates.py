@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from archc.language import Kernel, Km, Rand
+from archc.language import Ex, Kernel, Km, Rand, Wh
 from archc.plan import sizes
 from archc.plan.costs import MEMORY_BYTE, PASS, Cost, op_cost, products
 from archc.plan.graph import Head, Solve
@@ -54,7 +54,7 @@ def estimate(stage: Stage, problem: Problem, stored: Mapping[Chain, float]) -> E
     if isinstance(stage, FitBanks):
         solve = stage.solve
         images, each = solve.sample or (problem.training, solve.positions)
-        own = _eigenfilters(solve, images * each, problem) if solve.supervised else _centroids(solve, images * each)
+        own = _eigenfilters(solve, images * each, problem) if solve.supervised else _label_free(solve, images * each)
         return Estimate(each_image * images + own.cost, own.shared_bytes, scratch + own.thread_bytes)
     if isinstance(stage, Survey):
         summed = sum((chain[-1].output if chain else problem.shape).size for chain in stage.means)
@@ -73,7 +73,7 @@ def estimate(stage: Stage, problem: Problem, stored: Mapping[Chain, float]) -> E
 
 def eigenproblem_size(solve: Solve, problem: Problem) -> int:
     """The side of the largest matrix whose eigenvectors are computed."""
-    if isinstance(solve.banks[0].bank, Rand):
+    if isinstance(solve.banks[0].bank, Rand | Ex):
         return 0
     if solve.in_window_space:
         return (problem.images + problem.classes + 1) * solve.positions + solve.filters
@@ -95,15 +95,26 @@ def _eigenvectors(side: int, bits: int) -> Cost:
     return Cost(4 * side**3, 7 * side**3 * bits / 32 + 4e4 * side**2 / 8)
 
 
-def _centroids(solve: Solve, patches: int) -> Estimate:
+def _label_free(solve: Solve, patches: int) -> Estimate:
     bank, dimension = solve.banks[0].bank, solve.dimension
     if isinstance(bank, Rand):
         return Estimate(Cost(), 12 * dimension * bank.filters)
+    gathering = Cost(0, 40 * MEMORY_BYTE * dimension) * patches
+    if isinstance(bank, Ex):
+        outputs = min(patches, sizes.SCALING_WINDOWS) * bank.filters
+        memory = 16 * patches * dimension + 20 * dimension * bank.filters + 4 * outputs
+        return Estimate(gathering + products(outputs * dimension), memory)
+    if isinstance(bank, Wh):
+        cost = (
+            gathering + products(patches * dimension**2 / 2) + _eigenvectors(dimension, 64) * (1 + solve.banks[0].flip)
+        )
+        return Estimate(cost, 8 * patches * dimension + 48 * dimension**2)
     rounds = sizes.K_MEANS_ROUNDS if isinstance(bank, Km) else sizes.ATOM_ROUNDS
     each_patch = products(dimension * (rounds * bank.filters + 2 * dimension))
-    each_patch += Cost(0, 3 * PASS * rounds * bank.filters + 40 * MEMORY_BYTE * dimension)
+    each_patch += Cost(0, 3 * PASS * rounds * bank.filters)
+    cost = gathering + each_patch * patches + _eigenvectors(dimension, 64)
     memory = 12 * patches * dimension + 40 * dimension**2
-    return Estimate(each_patch * patches + _eigenvectors(dimension, 64), memory, 8 * sizes.K_MEANS_BLOCK * bank.filters)
+    return Estimate(cost, memory, 8 * sizes.K_MEANS_BLOCK * bank.filters)
 
 
 def _eigenfilters(solve: Solve, windows: int, problem: Problem) -> Estimate:
@@ -150,8 +161,10 @@ def _similarity(head: Head, problem: Problem) -> Cost:
 
 
 def _kernel(head: Head, problem: Problem) -> Estimate:
+    assert isinstance(head.architecture.classifier, Kernel)
     size, centres, even = _embedded_size(head, problem), head.centres(problem.images), sum(head.widths)
-    rows, block = sizes.embedding_rows(problem.images, head.features), min(centres, sizes.KERNEL_BLOCK)
+    rows = sizes.embedding_rows(problem.images, head.features, head.architecture.classifier.axes)
+    block = min(centres, sizes.KERNEL_BLOCK)
     candidates = sizes.candidate_centres(problem.images, centres)
     trial = min(centres, sizes.KERNEL_TRIAL)
     embedding = _axes(rows, even, size) + (products(even * size, 16) + Cost(0, 200 * head.features)) * candidates

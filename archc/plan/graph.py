@@ -6,12 +6,12 @@ Chains are values, so those that start alike share their start: the graph is the
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from archc.language import Architecture, Bank, Conv, Kernel, Km, Layer, Network, Pool, Power, Rectify, Shape, shapes
+from archc.language import Architecture, Bank, Conv, Ex, Kernel, Km, Layer, Network, Pool, Power, Rectify, Shape, shapes
 from archc.plan.mirror import pairs_up
 from archc.plan.ops import Apply, Chain, Code, Convolve, Mirror, Prefix
 from archc.plan.problem import Problem
 
-_PATCHES_PER_CENTROID = 400
+_PATCHES_PER_CENTROID, _PATCHES_PER_EXEMPLAR = 400, 8
 _PATCHES = range(30_000, 400_000)
 _MOST_PATCH_VALUES = 50_000_000
 _IMAGES_FOR_PATCHES = 4000
@@ -210,6 +210,7 @@ def _solves(network: Network, flip: bool, problem: Problem) -> Iterator[Solve]:
 
 
 def _with_patch_sample(solve: Solve, problem: Problem) -> Solve:
-    patches = min(max(_PATCHES_PER_CENTROID * solve.filters, _PATCHES.start), _PATCHES.stop)
+    each = _PATCHES_PER_EXEMPLAR if isinstance(solve.banks[0].bank, Ex) else _PATCHES_PER_CENTROID
+    patches = min(max(each * solve.filters, _PATCHES.start), _PATCHES.stop)
     patches = min(patches, max(_MOST_PATCH_VALUES // solve.dimension, 4 * solve.filters))
     return solve.sampled(patches, min(problem.images + problem.unlabeled, _IMAGES_FOR_PATCHES))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy import ndarray
 
-from archc.language import Bank, Layer, Pool, Rectify, Shape, Wk
+from archc.language import Bank, Layer, PairedBank, Pool, Rectify, Shape
 from archc.plan.pools import pool_weights
 
 
@@ -13,7 +13,7 @@ def mirrored_channels(layers: Sequence[Layer], shape: Shape) -> ndarray | None:
     """Under Flip, the order in which maps(mirror(x)) = mirror(maps(x))[..., order], or None if there is none."""
     order = np.arange(shape.channels)
     for layer in layers:
-        if isinstance(layer, Wk):
+        if isinstance(layer, PairedBank):
             order = np.roll(np.arange(layer.filters), layer.filters // 2)
         elif isinstance(layer, Rectify):
             order = np.concatenate([order + side * len(order) for side in range(layer.sides)])
@@ -25,7 +25,7 @@ def mirrored_channels(layers: Sequence[Layer], shape: Shape) -> ndarray | None:
 
 def pairs_up(layers: Sequence[Layer], shape: Shape) -> bool:
     """Whether a mirror swaps the network's features in pairs, so that the mirrored image need not be computed."""
-    return any(isinstance(layer, Wk) for layer in layers) and mirrored_channels(layers, shape) is not None
+    return any(isinstance(layer, PairedBank) for layer in layers) and mirrored_channels(layers, shape) is not None
 
 
 def feature_pairs(layers: Sequence[Layer], input_shape: Shape, output: Shape) -> tuple[ndarray, ndarray]:

@@ -14,7 +14,7 @@ _SMALL_DATA = 3000
 class Problem:
     shape: Shape
     classes: int
-    images: int  # labelled, validation images included
+    images: int  # labelled, with the validation images and the copies that Shift makes
     validation: int
     unlabeled: int = 0
     test: int = 0

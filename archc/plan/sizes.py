@@ -3,6 +3,7 @@
 K_MEANS_ROUNDS = 15
 ATOM_ROUNDS = 5
 K_MEANS_BLOCK = 2048  # points assigned at a time
+SCALING_WINDOWS = 4096  # on which the outputs of exemplars are scaled
 SCATTER_ROWS = 1024  # windows multiplied at a time
 FEATURE_BLOCK = 1024  # rows of features that a thread takes at a time
 SCORING_BLOCK = 192  # new images that a thread scores at a time
@@ -19,9 +20,9 @@ def sample_rows(images: int, features: int) -> int:
     return min(images, 4096, max(1024, (1 << 25) // features))
 
 
-def embedding_rows(images: int, features: int) -> int:
+def embedding_rows(images: int, features: int, axes: int) -> int:
     """The same for a kernel classifier, whose accuracy depends on the axes, and not only its speed."""
-    return min(images, 8192, max(2048, (1 << 26) // features))
+    return min(images, 8192, max(2048, 4 * axes, (1 << 26) // features))
 
 
 def candidate_centres(images: int, most_centres: int) -> int:

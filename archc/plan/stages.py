@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from archc.language import Rand
 from archc.plan.graph import Graph, Head, Solve
-from archc.plan.ops import Chain, Prefix, Rest, banks_of
+from archc.plan.ops import Chain, Prefix, Product, Rest, banks_of, prefixes_of
 from archc.plan.steps import Route, route
 
 
@@ -71,7 +71,8 @@ class Test(Stage):
 
 def schedule(graph: Graph, fuse: bool, known: Collection[Prefix], most_features: int) -> Iterator[Stage]:
     """Do each thing as early as its weights allow, so that it shares its pass with all else that is ready."""
-    fitted = set(known)
+    fitted, waiting = set(known), list(graph.heads)
+    stored: set[Chain] = set()
 
     def ready(*chains: Chain) -> bool:
         return all(fitted.issuperset(banks_of(chain)) for chain in chains)
@@ -79,7 +80,7 @@ def schedule(graph: Graph, fuse: bool, known: Collection[Prefix], most_features:
     for heads in _waves(graph.heads, most_features):
         wanted = {prefix for head in heads for prefix in head.banks} - fitted
         solves = [solve for solve in graph.solves if wanted.intersection(solve.banks)]
-        stored: set[Chain] = set()
+        waiting = [head for head in waiting if head not in heads]
         while heads:
             ripe = [solve for solve in solves if ready(solve.chain)]
             finished: tuple[Head, ...] = ()
@@ -88,7 +89,8 @@ def schedule(graph: Graph, fuse: bool, known: Collection[Prefix], most_features:
             else:
                 finished = tuple(head for head in heads if ready(*head.chains))
                 means = tuple(dict.fromkeys(solve.chain for solve in ripe))
-                early = [c for c in _chains(heads) if c and isinstance(c[-1], Rest) and c not in stored and ready(c)]
+                outputs = (*_chains(heads), *_within_reach(_chains(waiting), (*means, *_chains(finished))))
+                early = [c for c in outputs if c and isinstance(c[-1], Rest) and c not in stored and ready(c)]
                 stored.update(early)
                 yield Survey(route((*means, *_chains(finished), *early), fuse), means, finished)
             for solve in ripe:
@@ -103,6 +105,12 @@ def schedule(graph: Graph, fuse: bool, known: Collection[Prefix], most_features:
 
 def _chains(heads: Iterable[Head]) -> list[Chain]:
     return [chain for head in heads for chain in head.chains]
+
+
+def _within_reach(chains: Iterable[Chain], computed: Iterable[Chain]) -> Iterator[Chain]:
+    """Those that need no product besides the ones that are computed anyway."""
+    passed = {prefix for chain in computed for prefix in prefixes_of(chain)}
+    return (c for c in chains if all(p in passed for p in prefixes_of(c) if isinstance(p[-1], Product)))
 
 
 def _waves(heads: tuple[Head, ...], most_features: int) -> Iterator[list[Head]]:

@@ -142,7 +142,8 @@ def _embedding(features: Features) -> Embedding:
     head, classifier = features.head, features.head.architecture.classifier
     assert isinstance(classifier, Kernel)
     mean, factor = features.standardisation()
-    sample = features.standardised_sample(embedding_rows(features.problem.images, head.features), mean, factor)
+    rows = embedding_rows(features.problem.images, head.features, classifier.axes)
+    sample = features.standardised_sample(rows, mean, factor)
 
     def projection(part: slice, count: int) -> ndarray:
         if not factor[part].size:

@@ -9,6 +9,7 @@ from archc.execution.threads import blas_threads, in_order
 from archc.kernels.rows import add_to_groups
 from archc.language import Bank
 from archc.plan.sizes import ATOM_ROUNDS, K_MEANS_BLOCK, K_MEANS_ROUNDS
+from archc.solvers.windows import as_filters, distinct_rows
 from archc.weights import Filters
 
 # Added to a patch's variance, as shares of the map's: 10 and 400 for photographs on 0–255, whose spread is about 64.
@@ -28,7 +29,7 @@ def centroid_filters(bank: Bank, patches: ndarray, random: np.random.Generator, 
     points = np.ones((len(patches), len(zca) + 1), np.float32)  # the last column counts, and carries a bias
     np.matmul(patches, zca, out=points[:, :-1])
     points[:, :-1] += shift
-    centroids = _seeds(points, bank.filters, random)[:, :-1]
+    centroids = distinct_rows(points, bank.filters, random)[:, :-1]
     for _ in range(K_MEANS_ROUNDS):
         closeness = np.vstack([centroids.T, -np.square(centroids).sum(1) / 2])
         sums = _cluster_sums(points, closeness, _nearest, threads)
@@ -37,26 +38,19 @@ def centroid_filters(bank: Bank, patches: ndarray, random: np.random.Generator, 
 
 
 def atom_filters(
-    bank: Bank, patches: ndarray, mirrored_channels: ndarray | None, random: np.random.Generator, threads: int
+    bank: Bank, patches: ndarray, mirror: ndarray | None, random: np.random.Generator, threads: int
 ) -> Filters:
-    """Spherical k-means, blind to sign, scaled to outputs of unit variance.
-
-    With `mirrored_channels`, the second half of the filters are the first's mirror images.
-    """
+    """Spherical k-means, blind to sign, scaled to outputs of unit variance."""
     floor, count = _normalise(patches, _WK_FLOOR), bank.filters
-    if mirrored_channels is not None:
-        mirror = np.arange(patches.shape[1]).reshape(bank.size, bank.size, -1)[:, ::-1, mirrored_channels].ravel()
+    if mirror is not None:
         patches[::2], count = patches[::2, mirror], count // 2
     zca, shift = _whitening(patches)
     points = patches @ zca + shift
-    atoms = _unit(_seeds(points, count, random))
+    atoms = _unit(distinct_rows(points, count, random))
     for _ in range(ATOM_ROUNDS):
         atoms = _unit(atoms + _cluster_sums(points, atoms.T, _best_aligned, threads))
     atoms /= np.std(points[:10_000] @ atoms.T) or 1
-    weights, bias = zca @ atoms.T, shift @ atoms.T
-    if mirrored_channels is not None:
-        weights, bias = np.hstack([weights, weights[mirror]]), np.tile(bias, 2)
-    return Filters(weights.reshape(bank.size, bank.size, -1, bank.filters), bias.reshape(1, 1, -1), floor)
+    return as_filters(bank, zca @ atoms.T, shift @ atoms.T, mirror, floor)
 
 
 def _normalise(patches: ndarray, share: float) -> float:
@@ -75,13 +69,6 @@ def _whitening(patches: ndarray) -> tuple[ndarray, ndarray]:
     values, vectors = np.linalg.eigh(patches.T @ patches / len(patches) - np.outer(mean, mean))
     zca = vectors / np.sqrt(np.maximum(values, 0) + _ZCA_FLOOR) @ vectors.T
     return zca.astype(np.float32), (-mean @ zca).astype(np.float32)
-
-
-def _seeds(points: ndarray, count: int, random: np.random.Generator) -> ndarray:
-    """Distinct points if there are enough: copies, such as a blank background's, would waste their centroids."""
-    drawn = points[random.permutation(len(points))[: 8 * count]]
-    firsts = np.unique(drawn.view(f"V{drawn[0].nbytes}").ravel(), return_index=True)[1]
-    return drawn[np.resize(np.sort(firsts), count)]
 
 
 def _unit(rows: ndarray) -> ndarray:

@@ -18,6 +18,7 @@ NETWORKS = [
     "Km(3,12)-C(2,10)-AP(3,2)-C_PCAW(2,12)-R2-MP2(*)",
     "AP(2,1)-C(3,6)-C(2,6)-R2-GP3-Ridge",
     "Wk(3,16)-R2(0.25)-Tap(GP2-Pow(0.5))-AP(3,2)-Km(2,12)-AP2-Kernel(32)",
+    "Shift(2)-Wk(3,16)-R2-GP6-Pow(0.5)-Wh(1,8)-Ex(2,24)-R(0.5)-GP2",
     "Km(3,8)-AP2 + Rand(3,8)-R-AP3 + Tap",
 ]
 
@@ -39,6 +40,7 @@ def test_networks_learn_and_compute_what_their_string_says(text, optimize):
     [
         "Wk(3,8)-R2-GP3",  # its features pair up
         "Wk(3,8)-R2-AP(3,2)-Wk(2,8)-R-MP2",
+        "Wk(3,8)-R2-GP6-Tap(GP2)-Wh(1,6)-Ex(2,12)-R-GP2",
         "Wk(3,8)-R-AP(4,3)",  # a partial window breaks the symmetry
         "Km(3,8)-C(2,4)-R2-AP2 + Wk(2,4)-R-AP2",
     ],
@@ -49,14 +51,14 @@ def test_flip_gives_a_mirror_image_the_same_probabilities(layers, classifier):
     assert model.score(NEW_IMAGES[NEW_LABELS == 0], NEW_LABELS[NEW_LABELS == 0]) > 0.9
 
 
-@pytest.mark.parametrize("text", NETWORKS[2:5])
+@pytest.mark.parametrize("text", NETWORKS[2:6])
 def test_the_same_fit_gives_the_same_bits_and_threads_change_only_rounding(text):
     first, again, alone = (archc.fit(text, IMAGES, LABELS, threads=n, cache=False) for n in (3, 3, 1))
     assert np.array_equal(first.predict_proba(NEW_IMAGES), again.predict_proba(NEW_IMAGES))
     assert np.allclose(first.predict_proba(NEW_IMAGES), alone.predict_proba(NEW_IMAGES), atol=0.02)
 
 
-@pytest.mark.parametrize("text", [NETWORKS[0], NETWORKS[4], None])
+@pytest.mark.parametrize("text", [NETWORKS[0], NETWORKS[4], NETWORKS[5], None])
 def test_the_order_of_the_images_changes_only_rounding(text):
     order = np.argsort(LABELS, kind="stable")[::-1]
     given, sorted_by_class = archc.fit(text, IMAGES, LABELS), archc.fit(text, IMAGES[order], LABELS[order])

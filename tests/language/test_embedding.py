@@ -72,6 +72,7 @@ def test_a_tree_from_json_has_spans_in_its_canonical_string(document):
         (DOCUMENT | {"version": 2}, "$.version must be 1"),
         (DOCUMENT | {"version": True}, "$.version must be 1"),
         (DOCUMENT | {"flip": "yes"}, "$.flip must be true or false"),
+        (DOCUMENT | {"shifts": "2"}, "copies must be a whole number"),
         (DOCUMENT | {"extra": 1}, "exactly the keys version, flip, branches, classifier"),
         (DOCUMENT | {"branches": "R"}, "$.branches must be a list"),
         (DOCUMENT | {"branches": []}, "at least one branch"),

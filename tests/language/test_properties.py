@@ -9,6 +9,7 @@ from archc.language import (
     Branch,
     CappedKernel,
     Conv,
+    Ex,
     GridPool,
     Kernel,
     Km,
@@ -19,6 +20,7 @@ from archc.language import (
     Ridge,
     ShapeError,
     Tap,
+    Wh,
     WindowPool,
     Wk,
     expand,
@@ -32,7 +34,7 @@ seeded = settings(derandomize=True, deadline=None, database=None, max_examples=6
 sizes = st.integers(1, 4)
 filters = st.sampled_from([2, 8, 1_000_000])
 plain_layers = st.one_of(
-    *(st.builds(bank, sizes, filters) for bank in (Rand, Km, Wk)),
+    *(st.builds(bank, sizes, filters) for bank in (Rand, Km, Wk, Wh, Ex)),
     st.builds(Conv, sizes, filters, st.sampled_from(CONV_METHODS)),
     st.builds(Rectify, st.integers(1, 2), st.floats(0, 1e6)),
     st.builds(WindowPool, st.sampled_from(POOL_KINDS), sizes, sizes),
@@ -53,6 +55,7 @@ architectures = st.builds(
     st.lists(branches(), min_size=1, max_size=3).map(tuple),
     st.sampled_from([Logit(), Ridge(), Kernel(), Kernel(7), CappedKernel(7, 200)]),
     st.booleans(),
+    st.integers(0, 8),
 )
 scraps = st.sampled_from([*"-+*()[]{},_ .02\\–", "R", "AP", "C(1,2)", "Tap", "Flip", "Ridge", "(*)", "{,", "]*2", "e"])
 

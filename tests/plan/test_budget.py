@@ -52,6 +52,13 @@ def test_a_refusal_names_the_layer_and_its_need():
         plan(REFERENCE, 1.1 * GB, disk=0)
 
 
+def test_an_ensemble_that_waits_its_turn_still_shares_the_dearest_product():
+    alone = "Km(5,1024)-[C(3,256)-AP(3,2)]*2-C(3,512)-R2-AP3(*)"
+    together = plan(f"{{Km(5,1024)-C(3,256)-AP(3,2)-C(3,512)-R2-AP3,{alone}}}", 17 * GB)
+    assert [str(allotment.stage) for allotment in together.allotments].count("test") == 2
+    assert together.cost.work < 1.3 * plan(alone, 17 * GB).cost.work
+
+
 def test_a_sweep_shares_its_steps():
     sweep = plan("Km(5,256)-AP(3,2)-C_{PCA,FWM}(3,512)-{R,R2}-{AP2,MP2}", 20 * GB)
     stages = [allotment.stage for allotment in sweep.allotments]

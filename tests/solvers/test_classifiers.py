@@ -37,6 +37,17 @@ def test_linear_classifiers_minimise_their_objective(name):
     assert abs(model.predict_proba(images) - special.softmax(model.choice.sharpness * x @ best, 1)).max() < 0.02
 
 
+@pytest.mark.parametrize(("bank", "shared"), [("C", True), ("C_PCAW", True), ("C_PCA", False), ("Rand", False)])
+def test_the_features_of_whitened_filters_share_one_scale(bank, shared):
+    images, labels = reference.stripes(200)
+    model = archc.fit(f"{bank}(3,6)-R2-AP2-Ridge", images, labels)
+    x = model.transform(images).reshape(200, -1).astype(float)
+    x = (x - x.mean(0)) / np.sqrt(x.var(0).mean() if shared else x.var(0) + 4e-4 * x.var(0).mean())
+    weights = np.linalg.solve(x.T @ x + model.choice.penalty * np.eye(48), x.T @ np.eye(3)[labels])
+    scores = (model.transform(images).reshape(200, -1) - model.classifier.mean) @ model.classifier.weights
+    assert reference.error(scores / model.choice.sharpness, x @ weights) < 0.01
+
+
 def test_wide_branches_are_fitted_apart_and_averaged():
     (images, labels), branches = reference.stripes(200, (18, 18, 4)), ("R", "MP(2,1)")
     model = archc.fit(" + ".join(branches) + "-Ridge", images, labels)

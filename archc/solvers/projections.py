@@ -1,0 +1,64 @@
+"""Affine banks that need no labels: a map's principal axes, and exemplars of its windows.
+
+Each takes the sample of windows, which it overwrites, and under Flip the order that mirrors a window.
+"""
+
+import numpy as np
+from numpy import ndarray
+from scipy import linalg
+
+from archc.language import Bank
+from archc.plan.sizes import SCALING_WINDOWS
+from archc.solvers.windows import as_filters, distinct_rows
+from archc.weights import Filters
+
+_WHITENING_FLOOR = 0.005  # of the total variance: axes with less are mostly noise, and are not raised to the others
+_LEAST_VARIANCE = 4e-4  # of the mean over a window's values or a bank's outputs
+
+
+def whitening_filters(bank: Bank, windows: ndarray, mirror: ndarray | None) -> Filters:
+    mean = _centre(windows, mirror)
+    covariance = (windows.T @ windows).astype(np.float64) / len(windows)
+    if mirror is not None:
+        covariance = (covariance + covariance[mirror][:, mirror]) / 2
+    factor = _standardising(covariance.diagonal())
+    covariance *= np.outer(factor, factor)
+    floor = _WHITENING_FLOOR * len(covariance)
+    if mirror is None:
+        axes = _shrunk_axes(covariance, bank.filters, floor)
+    else:  # an axis that a mirror keeps, plus one that it negates, is swapped with their difference
+        parts = ((covariance + sign * covariance[mirror]) / 2 for sign in (1, -1))
+        axes = np.add(*(_shrunk_axes(part, bank.filters // 2, floor) for part in parts))
+    axes /= np.sqrt((axes * (covariance @ axes)).sum(0).mean()) or 1
+    weights = factor[:, None] * axes
+    return as_filters(bank, weights, -mean @ weights, mirror)
+
+
+def exemplar_filters(bank: Bank, windows: ndarray, mirror: ndarray | None, random: np.random.Generator) -> Filters:
+    mean = _centre(windows, mirror)
+    weights = distinct_rows(windows, bank.filters // (1 if mirror is None else 2), random).T
+    weights /= np.linalg.norm(weights, axis=0) + np.float32(1e-20)
+    outputs = windows[:: -(-len(windows) // SCALING_WINDOWS)] @ weights
+    weights = weights * _standardising(np.einsum("ij,ij->j", outputs, outputs) / len(outputs))
+    return as_filters(bank, weights, -mean @ weights, mirror)
+
+
+def _centre(windows: ndarray, mirror: ndarray | None) -> ndarray:
+    """In place. Returns the mean, which under Flip counts the mirror images too."""
+    mean = windows.mean(0, dtype=float)
+    mean = (mean if mirror is None else (mean + mean[mirror]) / 2).astype(np.float32)
+    windows -= mean
+    return mean
+
+
+def _standardising(variances: ndarray) -> ndarray:
+    spread = np.sqrt(variances + _LEAST_VARIANCE * variances.mean())
+    return np.divide(1, spread, out=np.zeros_like(spread), where=spread > 0)
+
+
+def _shrunk_axes(covariance: ndarray, count: int, floor: float) -> ndarray:
+    """The leading ones, each divided by √(variance + floor). Those of no variance are zero."""
+    variances, axes = linalg.eigh(covariance, driver="evd", check_finite=False)
+    variances, axes = variances[::-1][:count], axes[:, ::-1][:, :count]
+    signs = np.sign(axes.T @ np.random.default_rng(0).standard_normal(len(axes)))  # no symmetry can tie this rule
+    return axes * signs * (variances > 1e-4 * floor) / np.sqrt(np.abs(variances) + floor)

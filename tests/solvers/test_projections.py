@@ -1,0 +1,78 @@
+"""Wh and Ex against their definitions."""
+
+import numpy as np
+import pytest
+import reference
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import archc
+from archc.language import Ex, Wh
+from archc.solvers.projections import exemplar_filters, whitening_filters
+from archc.solvers.windows import mirrored_window
+
+seeds = st.integers(0, 1000)
+
+
+def sample(seed):
+    """Correlated 2×2×3 windows, far from zero, whose values differ in scale."""
+    random = np.random.default_rng(seed)
+    return (random.normal(size=(400, 12)) @ random.normal(size=(12, 12)) * random.uniform(1, 3, 12) + 20).astype("f4")
+
+
+def outputs(windows, filters):
+    return reference.bank(windows.reshape(-1, 2, 2, 3), filters)[:, 0, 0]
+
+
+def partly_whitened(windows, count):
+    centred = windows - windows.mean(0, dtype=float)
+    standard = centred / np.sqrt(centred.var(0) + 4e-4 * centred.var(0).mean())
+    _, lengths, axes = np.linalg.svd(standard, full_matrices=False)
+    return standard, axes[:count].T / np.sqrt(lengths[:count] ** 2 / len(windows) + 0.005 * 12)
+
+
+@settings(max_examples=15)
+@given(seeds, st.integers(1, 12))
+def test_wh_gives_the_leading_components_partly_whitened(seed, count):
+    windows = sample(seed)
+    expected = np.matmul(*partly_whitened(windows, count))
+    actual = outputs(windows, whitening_filters(Wh(2, count), windows.copy(), None))
+    assert reference.error(abs(actual), abs(expected) / expected.std()) < 2e-2
+
+
+@settings(max_examples=15)
+@given(seeds)
+def test_mirror_pairs_of_wh_are_a_rotation_of_its_components(seed):
+    mirror, windows = mirrored_window(Wh(2, 12), np.array([1, 0, 2])), sample(seed)
+    both = np.vstack([windows, windows[:, mirror]])
+    expected = np.matmul(*partly_whitened(both, 12))
+    actual = outputs(both, whitening_filters(Wh(2, 12), windows.copy(), mirror))
+    assert reference.error(actual @ actual.T, expected @ expected.T / expected.var()) < 2e-2
+    assert np.allclose(actual[400:], np.roll(actual[:400], 6, 1), atol=1e-3)
+
+
+@settings(max_examples=15)
+@given(seeds)
+def test_exemplars_are_distinct_windows_with_standard_outputs(seed):
+    windows = sample(seed)
+    windows[::2] = windows[0]
+    filters = exemplar_filters(Ex(2, 20), windows.copy(), None, np.random.default_rng(seed))
+    centred, weights = windows - windows.mean(0), filters.weights.reshape(12, 20)
+    cosines = centred @ weights / np.outer(np.linalg.norm(centred, axis=1), np.linalg.norm(weights, axis=0))
+    assert np.allclose(cosines.max(0), 1, atol=1e-4)
+    assert len(np.unique(windows[cosines.argmax(0)], axis=0)) == 20
+    assert np.allclose(outputs(windows, filters).mean(0), 0, atol=1e-3)
+    assert np.allclose(outputs(windows, filters).std(0), 1, atol=1e-2)
+
+
+@pytest.mark.parametrize("text", ["Wh(2,4)-Ex(2,6)-R-AP2", "Flip-Wh(1,2)-Ex(1,6)-R-AP2-Kernel"])
+@pytest.mark.parametrize("blank", [slice(1), slice(None)])
+def test_blank_channels_give_finite_probabilities(text, blank):
+    images, labels = reference.stripes()
+    images[..., blank] = 7
+    assert np.allclose(archc.fit(text, images, labels).predict_proba(images).sum(1), 1)
+
+
+def test_wh_has_no_more_components_than_a_window_has_values():
+    with pytest.raises(archc.ShapeError, match="at most 12"):
+        archc.shapes("Wh(2,13)", (8, 8, 3))
