@@ -94,8 +94,8 @@ def explain(
     else:
         raise click.UsageError("give either --data or --input")
     if isinstance(recipe, str):
-        click.echo(f"the {recipe} preset; a fit keeps its Flip only if validation shows that it helps", err=True)
-        recipe = preset_architecture(recipe, Shape(*sizes.shape), images, flip=True)
+        click.echo(f"the {recipe} preset; a fit keeps Flip and Shift only if validation shows that they help", err=True)
+        recipe = preset_architecture(recipe, Shape(*sizes.shape), images, flip=True, shift=True)
     if svg:
         drawing = diagram(recipe, sizes.shape, sizes.classes)
         return click.echo(drawing) if svg == _STDOUT else write_whole(svg, drawing)
