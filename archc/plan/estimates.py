@@ -105,10 +105,8 @@ def _label_free(solve: Solve, patches: int) -> Estimate:
         memory = 16 * patches * dimension + 20 * dimension * bank.filters + 4 * outputs
         return Estimate(gathering + products(outputs * dimension), memory)
     if isinstance(bank, Wh):
-        cost = (
-            gathering + products(patches * dimension**2 / 2) + _eigenvectors(dimension, 64) * (1 + solve.banks[0].flip)
-        )
-        return Estimate(cost, 8 * patches * dimension + 48 * dimension**2)
+        solving = products(patches * dimension**2 / 2) + _eigenvectors(dimension, 64) * (1 + solve.banks[0].flip)
+        return Estimate(gathering + solving, 8 * patches * dimension + 48 * dimension**2)
     rounds = sizes.K_MEANS_ROUNDS if isinstance(bank, Km) else sizes.ATOM_ROUNDS
     each_patch = products(dimension * (rounds * bank.filters + 2 * dimension))
     each_patch += Cost(0, 3 * PASS * rounds * bank.filters)

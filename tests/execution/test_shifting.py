@@ -1,6 +1,8 @@
+import dask.array
 import numpy as np
 import pytest
 import reference
+import zarr
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -54,3 +56,11 @@ def test_no_copy_of_a_validation_image_is_fitted():
     assert model.choice.validation_accuracy < 0.62
     assert len(model.classifier.centres) == 600 + 4 * 480
     assert archc.explain("Shift(4)-Kernel", images.shape[1:], 2, images=600).to_dict()["images"] == 600 + 4 * 480
+
+
+@pytest.mark.parametrize("kind", ["zarr", "dask"])
+def test_images_that_are_read_lazily_give_the_same_model(kind):
+    images, labels = reference.stripes(60)
+    lazy = (zarr.array if kind == "zarr" else dask.array.from_array)(images, chunks=(16, 13, 11, 2))
+    plain, other = (archc.fit("Shift(3)-C(3,4)-R2-AP2", given, labels, cache=False) for given in (images, lazy))
+    assert np.array_equal(other.predict_proba(images), plain.predict_proba(images))
