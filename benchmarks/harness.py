@@ -74,12 +74,12 @@ def small_npz(name: str, data_dir: str | None, images: int, enlarged: int = 1) -
 
 
 def measured(*command: object) -> Any:
-    """The JSON that a Python command prints. An object gains the process's `peak_rss`, in bytes."""
+    """The JSON that a Python command prints. Each object gains the process's `peak_rss`, in bytes."""
     environment = {name: value for name, value in os.environ.items() if name not in _BLAS_SETTINGS}
     whole = [sys.executable, "-c", _LAUNCHER, sys.executable, *map(str, command)]
     printed, peak = subprocess.run(whole, stdout=subprocess.PIPE, env=environment, check=True).stdout.splitlines()
-    result, unit = json.loads(printed), 1 if sys.platform == "darwin" else 1024
-    return result | {"peak_rss": int(peak) * unit} if isinstance(result, dict) else result
+    result, memory = json.loads(printed), {"peak_rss": int(peak) * (1 if sys.platform == "darwin" else 1024)}
+    return result | memory if isinstance(result, dict) else [each | memory for each in result]
 
 
 def archc(command: str, *options: object) -> Any:

@@ -81,13 +81,14 @@ def swept(group: str, data_dir: str | None) -> dict:
             data = small_npz("cifar10", data_dir, 200, 3) if data == "stl10" else small_npz(data, data_dir, 3200)
         start = time.perf_counter()
         rows = archc("sweep", *patterns, *on(data, data_dir))
-        return {"seconds": time.perf_counter() - start} | {row["architecture"]: row for row in rows}
+        whole = {"seconds": time.perf_counter() - start, "peak_rss": rows[0]["peak_rss"]}
+        return whole | {row["architecture"]: row for row in rows}
 
     return kept(group, measure)
 
 
 def report(group: str, rows: dict) -> None:
-    print(f"{group}: {rows['seconds']:.0f} s for the whole command\n")
+    print(f"{group}: {rows['seconds']:.0f} s and {rows['peak_rss'] / 1e9:.1f} GB for the whole command\n")
     print_header(("string", "published", "archc", "validation", "seconds"))
     for pattern, figures in GROUPS[group][1].items():
         for candidate, published in zip(expand(pattern), figures, strict=True):

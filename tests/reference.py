@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from archc.language import Bank, GridPool, Km, Power, Rectify
+from archc.language import Bank, Grey, GridPool, Km, Power, Rectify
 from archc.plan.ops import Prefix
 
 
@@ -62,6 +62,8 @@ def run(layers, maps, banks=None, flip=False):
             maps = bank(maps, filters)
         elif isinstance(layer, Rectify):
             maps = np.concatenate([np.maximum(0, sign * maps - layer.threshold) for sign in (1, -1)[: layer.sides]], -1)
+        elif isinstance(layer, Grey):
+            maps = maps.sum(-1, keepdims=True) / maps.shape[-1]
         elif isinstance(layer, Power):
             maps = np.sign(maps) * abs(maps) ** layer.exponent
         else:

@@ -14,7 +14,7 @@ from archc.kernels.simd import PANEL
 from archc.kernels.transformed import Transformed, TransformedScratch, filter_transformed, transform_filters
 from archc.language import Pool, Power, Rectify, Shape
 from archc.plan.costs import tiling, window_batch
-from archc.plan.ops import Apply, Chain, Code, Convolve, Mirror, PoolAhead, Product, Take
+from archc.plan.ops import Apply, Chain, ChannelMean, Code, Convolve, Mirror, PoolAhead, Product, Take
 from archc.plan.pools import pool_weights, weights_ahead
 from archc.units import round_up
 from archc.weights import Banks
@@ -32,6 +32,8 @@ def bind(ops: Chain, banks: Banks) -> Callable[[], Operator]:
         return (_bind_transformed if first.algorithm.tile else _bind_direct)(first, ops[1:], banks)
     if isinstance(first, Mirror):
         return lambda: lambda maps, out: np.copyto(out, maps[:, :, ::-1])
+    if isinstance(first, ChannelMean):
+        return lambda: lambda maps, out: np.mean(maps, -1, out=out, keepdims=True)
 
     def operator() -> Operator:
         tail = _tail(ops[1:], first.output) if isinstance(first, Take) else _tail(ops, first.input)

@@ -7,7 +7,7 @@ from archc.export.layers import applied, filtered, triangle_code
 from archc.model import Model
 from archc.plan.graph import lower_head
 from archc.plan.mirror import feature_pairs
-from archc.plan.ops import Apply, Chain, Code, Convolve, Mirror, Op
+from archc.plan.ops import Apply, Chain, ChannelMean, Code, Convolve, Mirror, Op
 
 
 def features(graph: Builder, images: Value, model: Model) -> Value:
@@ -40,6 +40,8 @@ def features(graph: Builder, images: Value, model: Model) -> Value:
 def _after(graph: Builder, maps: Value, op: Op, model: Model) -> Value:
     if isinstance(op, Mirror):
         return graph.op("Gather", maps, list(reversed(range(op.input.width))), axis=3)
+    if isinstance(op, ChannelMean):
+        return graph.op("ReduceMean", maps, [1])
     if isinstance(op, Apply):
         return applied(graph, maps, op.layer, op.input)
     assert isinstance(op, Convolve | Code)

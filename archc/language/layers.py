@@ -211,6 +211,16 @@ class Power(Layer):
 
 
 @dataclass(frozen=True)
+class Grey(Layer):
+    """The mean over the channels."""
+
+    spellings = (Spelling("Grey"), Spelling("Gray"))
+
+    def output_channels(self, channels: int) -> int:
+        return 1
+
+
+@dataclass(frozen=True)
 class Tap(Layer):
     """Passes its map on unchanged, and also sends it through `layers` to join the features."""
 

@@ -10,7 +10,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from archc.language import GridPool, Pool, Power
-from archc.plan.ops import Apply, Chain, Code, Op, PoolAhead, Product, Rest, prefixes_of
+from archc.plan.ops import Apply, Chain, ChannelMean, Code, Op, PoolAhead, Product, Rest, prefixes_of
 from archc.units import round_up
 
 PASS = 9  # work to read and write one value in cache
@@ -79,6 +79,8 @@ def op_cost(op: Op) -> Cost:
         reach = min((stop - start) * overlap, op.input.width)
         sums = (op.input.height + op.output.height) * op.output.width * reach
         return Cost(2 * sums * op.input.channels, sums * (op.input.channels * PASS + _LOOP) / 2)
+    if isinstance(op, ChannelMean):
+        return Cost(op.input.size, op.input.size * PASS + op.output.size * _LOOP)
     slow_power = isinstance(op, Apply) and isinstance(op.layer, Power) and op.layer.exponent != 0.5
     passes = 5 if slow_power else 3 if isinstance(op, Rest) else 1
     return Cost(op.output.size, passes * PASS * op.output.size)

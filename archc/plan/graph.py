@@ -6,9 +6,24 @@ Chains are values, so those that start alike share their start: the graph is the
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from archc.language import Architecture, Bank, Conv, Ex, Kernel, Km, Layer, Network, Pool, Power, Rectify, Shape, shapes
+from archc.language import (
+    Architecture,
+    Bank,
+    Conv,
+    Ex,
+    Grey,
+    Kernel,
+    Km,
+    Layer,
+    Network,
+    Pool,
+    Power,
+    Rectify,
+    Shape,
+    shapes,
+)
 from archc.plan.mirror import pairs_up
-from archc.plan.ops import Apply, Chain, Code, Convolve, Mirror, Prefix
+from archc.plan.ops import Apply, Chain, ChannelMean, Code, Convolve, Mirror, Prefix
 from archc.plan.problem import Problem
 
 _PATCHES_PER_CENTROID, _PATCHES_PER_EXEMPLAR = 400, 8
@@ -192,6 +207,8 @@ def lower_network(network: Network, flip: bool) -> Chain:
             chain += (Convolve(before, whitened, banks, layer.size), Code(whitened, after, banks, 1))
         elif isinstance(layer, Bank):
             chain += (Convolve(before, after, banks, layer.size),)
+        elif isinstance(layer, Grey):
+            chain += (ChannelMean(before, after),)
         else:
             assert isinstance(layer, Rectify | Pool | Power)
             chain += (Apply(before, after, layer),)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy import ndarray
 
-from archc.language import Bank, Layer, PairedBank, Pool, Rectify, Shape
+from archc.language import Bank, Grey, Layer, PairedBank, Pool, Rectify, Shape
 from archc.plan.pools import pool_weights
 
 
@@ -15,6 +15,8 @@ def mirrored_channels(layers: Sequence[Layer], shape: Shape) -> ndarray | None:
     for layer in layers:
         if isinstance(layer, PairedBank):
             order = np.roll(np.arange(layer.filters), layer.filters // 2)
+        elif isinstance(layer, Grey):
+            order = np.arange(1)
         elif isinstance(layer, Rectify):
             order = np.concatenate([order + side * len(order) for side in range(layer.sides)])
         elif isinstance(layer, Bank) or (isinstance(layer, Pool) and not _symmetric(layer, shape.width)):
@@ -25,7 +27,8 @@ def mirrored_channels(layers: Sequence[Layer], shape: Shape) -> ndarray | None:
 
 def pairs_up(layers: Sequence[Layer], shape: Shape) -> bool:
     """Whether a mirror swaps the network's features in pairs, so that the mirrored image need not be computed."""
-    return any(isinstance(layer, PairedBank) for layer in layers) and mirrored_channels(layers, shape) is not None
+    order = mirrored_channels(layers, shape)
+    return order is not None and bool((order != np.arange(len(order))).all())
 
 
 def feature_pairs(layers: Sequence[Layer], input_shape: Shape, output: Shape) -> tuple[ndarray, ndarray]:

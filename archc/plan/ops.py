@@ -127,6 +127,12 @@ class Take(Op):
 
 
 @dataclass(frozen=True)
+class ChannelMean(Op):
+    def __str__(self) -> str:
+        return "Grey"
+
+
+@dataclass(frozen=True)
 class Mirror(Op):
     def __str__(self) -> str:
         return "mirror"

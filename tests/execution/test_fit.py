@@ -19,7 +19,7 @@ NETWORKS = [
     "AP(2,1)-C(3,6)-C(2,6)-R2-GP3-Ridge",
     "Wk(3,16)-R2(0.25)-Tap(GP2-Pow(0.5))-AP(3,2)-Km(2,12)-AP2-Kernel(32)",
     "Shift(2)-Wk(3,16)-R2-GP6-Pow(0.5)-Wh(1,8)-Ex(2,24)-R(0.5)-GP2",
-    "Km(3,8)-AP2 + Rand(3,8)-R-AP3 + Tap",
+    "Km(3,8)-AP2 + Grey-Rand(3,8)-R-AP3 + Tap",
 ]
 
 
@@ -41,6 +41,8 @@ def test_networks_learn_and_compute_what_their_string_says(text, optimize):
         "Wk(3,8)-R2-GP3",  # its features pair up
         "Wk(3,8)-R2-AP(3,2)-Wk(2,8)-R-MP2",
         "Wk(3,8)-R2-GP6-Tap(GP2)-Wh(1,6)-Ex(2,12)-R-GP2",
+        "Wk(3,8)-R2-GP3 + Grey-Wk(2,4)-R2-GP3",
+        "Wk(3,8)-R2-GP3 + Wk(3,8)-R2-Grey-GP3",  # a mirror leaves the one channel in its place
         "Wk(3,8)-R-AP(4,3)",  # a partial window breaks the symmetry
         "Km(3,8)-C(2,4)-R2-AP2 + Wk(2,4)-R-AP2",
     ],

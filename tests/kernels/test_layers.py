@@ -12,6 +12,7 @@ from archc.language import (
     Architecture,
     Branch,
     Conv,
+    Grey,
     GridPool,
     Km,
     Power,
@@ -64,6 +65,11 @@ def relative_error(layers, images, fuse=True, rewrite=lambda graph: graph, **pro
 @given(tails.filter(len), maps, st.booleans())
 def test_rectify_pool_and_power(layers, images, fuse):
     assert relative_error(layers, images, fuse) < 1e-5
+
+
+@given(tails, tails, maps, st.booleans())
+def test_grey(before, after, images, fuse):
+    assert relative_error((*before, Grey(), *after), images, fuse) < 1e-4
 
 
 @given(

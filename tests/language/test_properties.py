@@ -10,6 +10,7 @@ from archc.language import (
     CappedKernel,
     Conv,
     Ex,
+    Grey,
     GridPool,
     Kernel,
     Km,
@@ -39,6 +40,7 @@ plain_layers = st.one_of(
     st.builds(Rectify, st.integers(1, 2), st.floats(0, 1e6)),
     st.builds(WindowPool, st.sampled_from(POOL_KINDS), sizes, sizes),
     st.builds(GridPool, st.sampled_from(POOL_KINDS), sizes),
+    st.just(Grey()),
     st.builds(Power, st.floats(0, 2, exclude_min=True)),
 )
 taps = st.lists(plain_layers, max_size=2).map(lambda layers: Tap(tuple(layers)))
