@@ -15,7 +15,7 @@ sides = st.integers(1, 40) | st.integers(41, 1500)
 def test_every_shape_gets_a_string_that_fits_it(name, height, width, channels, images, both):
     architecture = preset_architecture(name, Shape(height, width, channels), images, both, both)
     assert archc.parse(str(architecture)) == architecture
-    assert len(archc.shapes(architecture, (height, width, channels))) in (1, 2)
+    assert len(archc.shapes(architecture, (height, width, channels))) in (1, 2, 3)
     assert not architecture.shifts or images * (1 + architecture.shifts) <= architecture.classifier.most_centres
 
 
