@@ -70,7 +70,8 @@ def plot() -> None:
         axes.plot(*zip(*points.values(), strict=True), "o-", label=line)
         for name, point in points.items():
             axes.annotate(name, point, xytext=(6, -10), textcoords="offset points", fontsize=8)
-    axes.set(xlabel="seconds to fit and test", ylabel="test accuracy (%)", title="CIFAR-10", xlim=(0, None))
+    axes.set(xlabel="seconds to fit and test", ylabel="test accuracy (%)", title="CIFAR-10", xscale="log")
+    axes.xaxis.set_major_formatter("{x:g}")
     axes.margins(0.12)
     axes.grid(alpha=0.3)
     axes.legend(loc="lower right")
