@@ -26,7 +26,7 @@ PREDICTED = [
     ("Km(5,64)-C(2,128)-AP(3,2)-C(4,128)-R2-L2P2(*)", 32, 4000),
     ("C_PCA(6,64)-R2-AP(6,6)-C_EWM(2,256)-R-AP3-Ridge", 96, 3500),
     ("Flip-Wk(8,128)-R2(0.5)-GP3-Pow(0.5)-Kernel(512)", 32, 15_000),
-    ("Flip-Shift(2)-Wk(4,64)-R2-GP10-Tap(GP3)-Pow(0.5)-Wh(1,64)-Ex(2,1024)-R(0.5)-GP2-Kernel(512)", 32, 4000),
+    ("Flip-Shift(2)-Grey-Wk(4,64)-R2-GP10-Tap(GP3)-Pow(0.5)-Wh(1,64)-Ex(2,1024)-R(0.5)-GP2-Kernel(512)", 32, 4000),
 ]
 
 
