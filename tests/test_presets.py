@@ -43,3 +43,12 @@ def test_validation_refuses_shift_where_position_is_the_class():
 def test_an_unknown_preset():
     with pytest.raises(archc.SettingsError, match="fast, default, best"):
         preset_architecture("quick", Shape(8, 8, 1), 10, False)
+
+
+def test_classes_that_differ_only_in_colour_survive_a_blank_detail_branch():
+    stripes, labels = reference.stripes(90, (20, 20, 1))
+    images = np.concatenate([stripes, 255 - stripes], -1)
+    model = archc.fit("default", images, labels)
+    assert "Grey" in str(model.architecture)
+    assert np.isfinite(model.predict_proba(images)).all()
+    assert model.score(images, labels) > 0.95

@@ -33,7 +33,7 @@ def bind(ops: Chain, banks: Banks) -> Callable[[], Operator]:
     if isinstance(first, Mirror):
         return lambda: lambda maps, out: np.copyto(out, maps[:, :, ::-1])
     if isinstance(first, ChannelMean):
-        return lambda: lambda maps, out: np.mean(maps, -1, out=out, keepdims=True)
+        return lambda: lambda maps, out: np.copyto(out, maps.mean(-1, keepdims=True))
 
     def operator() -> Operator:
         tail = _tail(ops[1:], first.output) if isinstance(first, Take) else _tail(ops, first.input)
