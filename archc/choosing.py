@@ -27,8 +27,10 @@ def choose_architecture(preset: str, training: TrainingSet, settings: Settings, 
         return {model.architecture: model.choice.validation_loss or 0 for models in fitted for model in models}
 
     progress.note("trying whether mirrored images keep their class")
-    known = losses(fast, flipped := replace(fast, flip=True))
-    winner, shift = flipped if known[flipped] < _BENEFIT_OF_DOUBT * known[fast] else fast, False
+    flipped = replace(fast, flip=True)
+    known = losses(fast, flipped)
+    winner = flipped if known[flipped] < _BENEFIT_OF_DOUBT * known[fast] else fast
+    shift = False
     if PRESETS[preset].shifts:
         progress.note("trying whether shifted images do")
         (loss,) = losses(replace(winner, shifts=1)).values()

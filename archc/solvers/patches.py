@@ -9,7 +9,7 @@ from archc.execution.threads import blas_threads, in_order
 from archc.kernels.rows import add_to_groups
 from archc.language import Bank
 from archc.plan.sizes import ATOM_ROUNDS, K_MEANS_BLOCK, K_MEANS_ROUNDS
-from archc.solvers.windows import as_filters, distinct_rows
+from archc.solvers.windows import as_filters, distinct_rows, unit_rows
 from archc.weights import Filters
 
 # Added to a patch's variance, as shares of the map's: 10 and 400 for photographs on 0–255, whose spread is about 64.
@@ -46,9 +46,9 @@ def atom_filters(
         patches[::2], count = patches[::2, mirror], count // 2
     zca, shift = _whitening(patches)
     points = patches @ zca + shift
-    atoms = _unit(distinct_rows(points, count, random))
+    atoms = unit_rows(distinct_rows(points, count, random))
     for _ in range(ATOM_ROUNDS):
-        atoms = _unit(atoms + _cluster_sums(points, atoms.T, _best_aligned, threads))
+        atoms = unit_rows(atoms + _cluster_sums(points, atoms.T, _best_aligned, threads))
     atoms /= np.std(points[:10_000] @ atoms.T) or 1
     return as_filters(bank, zca @ atoms.T, shift @ atoms.T, mirror, floor)
 
@@ -69,10 +69,6 @@ def _whitening(patches: ndarray) -> tuple[ndarray, ndarray]:
     values, vectors = np.linalg.eigh(patches.T @ patches / len(patches) - np.outer(mean, mean))
     zca = vectors / np.sqrt(np.maximum(values, 0) + _ZCA_FLOOR) @ vectors.T
     return zca.astype(np.float32), (-mean @ zca).astype(np.float32)
-
-
-def _unit(rows: ndarray) -> ndarray:
-    return rows / (np.linalg.norm(rows, axis=1, keepdims=True) + np.float32(1e-20))
 
 
 def _nearest(scores: ndarray) -> tuple[ndarray, ndarray]:

@@ -9,7 +9,7 @@ from scipy import linalg
 
 from archc.language import Bank
 from archc.plan.sizes import SCALING_WINDOWS
-from archc.solvers.windows import as_filters, distinct_rows
+from archc.solvers.windows import as_filters, distinct_rows, unit_rows
 from archc.weights import Filters
 
 _WHITENING_FLOOR = 0.005  # of the total variance: axes with less are mostly noise, and are not raised to the others
@@ -36,8 +36,7 @@ def whitening_filters(bank: Bank, windows: ndarray, mirror: ndarray | None) -> F
 
 def exemplar_filters(bank: Bank, windows: ndarray, mirror: ndarray | None, random: np.random.Generator) -> Filters:
     mean = _centre(windows, mirror)
-    weights = distinct_rows(windows, bank.filters // (1 if mirror is None else 2), random).T
-    weights /= np.linalg.norm(weights, axis=0) + np.float32(1e-20)
+    weights = unit_rows(distinct_rows(windows, bank.filters // (1 if mirror is None else 2), random)).T
     outputs = windows[:: -(-len(windows) // SCALING_WINDOWS)] @ weights
     weights = weights * _standardising(np.einsum("ij,ij->j", outputs, outputs) / len(outputs))
     return as_filters(bank, weights, -mean @ weights, mirror)

@@ -26,3 +26,7 @@ def distinct_rows(points: ndarray, count: int, random: np.random.Generator) -> n
     drawn = points[random.permutation(len(points))[: 8 * count]]
     firsts = np.unique(drawn.view(f"V{drawn[0].nbytes}").ravel(), return_index=True)[1]
     return drawn[np.resize(np.sort(firsts), count)]
+
+
+def unit_rows(rows: ndarray) -> ndarray:
+    return rows / (np.linalg.norm(rows, axis=1, keepdims=True) + np.float32(1e-20))
