@@ -9,10 +9,11 @@ from scipy import linalg
 
 from archc.execution.sampling import all_windows
 from archc.language import Conv
+from archc.solvers.windows import unit_rows
 from archc.weights import Filters
 
 # Of Σ_W's mean eigenvalue. Earlier Fisher filters have raised the weakest directions to that mean, noise and all.
-_RIDGE, _RIDGE_AFTER_FISHER = 0.03, 1.0
+_RIDGE, _RIDGE_AFTER_FISHER = 0.03, 0.3
 _NEGLIGIBLE = 1e-5  # of the largest eigenvalue: smaller ones may be rounding noise
 
 
@@ -75,11 +76,13 @@ def eigenfilters(
     solved = {}
     for family in {layer.method[:3] for layer in layers}:
         widest = max(layer.filters for layer in layers if layer.method[:3] == family)
-        solved[family] = (
-            _fisher(statistics, widest, leading_only, _RIDGE_AFTER_FISHER if after_fisher else _RIDGE)
-            if family == "FWM"
-            else _leading(_total_scatter(statistics, family == "PCA"), widest, leading_only)
-        )
+        if family != "FWM":
+            solved[family] = _leading(_total_scatter(statistics, family == "PCA"), widest, leading_only)
+        elif after_fisher:  # unit variance would magnify the filters that fit only the noise of the class means
+            values, filters = _fisher(statistics, widest, leading_only, _RIDGE_AFTER_FISHER)
+            solved[family] = values, unit_rows(filters.T).T
+        else:
+            solved[family] = _fisher(statistics, widest, leading_only, _RIDGE)
     return [_as_filters(statistics, layer, *solved[layer.method[:3]]) for layer in layers]
 
 

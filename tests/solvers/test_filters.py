@@ -59,12 +59,16 @@ def test_filters_past_the_rank_take_the_largest_remaining_variance(optimize):
     assert np.allclose(1 / np.square(weights[:, 2:]).sum(0), largest, rtol=1e-3)
 
 
-@pytest.mark.parametrize(("first", "share"), [("C", 1), ("C_PCA", 0.03)])
-def test_the_ridge_is_larger_after_a_fisher_layer(first, share):
-    model = archc.fit(f"{first}(2,4)-AP(2,2)-C(2,3)", IMAGES, LABELS, optimize=False)
-    within, weights = scatters(model.transform(IMAGES, layer=1), LABELS, 2)[0], list(model.banks.values())[1].weights
-    within += share * np.trace(within) / 16 * np.eye(16)
-    assert np.allclose(weights.reshape(16, 3).T @ within @ weights.reshape(16, 3), np.eye(3), atol=1e-3)
+@pytest.mark.parametrize("optimize", [False, True])
+@pytest.mark.parametrize(("first", "share"), [("C", 0.3), ("C_PCA", 0.03)])
+def test_after_a_fisher_layer_the_ridge_is_larger_and_filters_have_unit_length(first, share, optimize):
+    model = archc.fit(f"{first}(2,4)-AP(2,2)-C(2,3)", IMAGES, LABELS, optimize=optimize)
+    within, between, _ = scatters(model.transform(IMAGES, layer=1), LABELS, 2)
+    expected = linalg.eigh(between, within + share * np.trace(within) / 16 * np.eye(16))[1][:, :-4:-1]
+    expected *= np.sign(expected[abs(expected).argmax(0), range(3)])
+    if first == "C":
+        expected /= np.linalg.norm(expected, axis=0)
+    assert reference.error(list(model.banks.values())[1].weights.reshape(16, 3), expected) < 2e-3
 
 
 def test_k_means_finds_separate_clusters_in_whitened_patches():
