@@ -12,6 +12,7 @@ from archc.execution.checkpoints import Checkpoints
 from archc.execution.executor import Executor
 from archc.execution.map_tasks import Brightness
 from archc.execution.shard import Shard, Workers, collected
+from archc.execution.shifting import Shifting
 from archc.language import Architecture
 from archc.model import Model
 from archc.plan.compiler import build_graph
@@ -55,7 +56,7 @@ def _fit_in_one_graph(
     problem, resources = crew.problem, crew.resources
     graph = build_graph(architectures, problem, settings.optimize)
     crew.plan(graph)  # refuses what cannot fit before any work is done
-    labelled, unlabeled = _workers(crew, training)
+    labelled, unlabeled = _workers(crew, training, settings.seed)
     scale = _pixel_scale(labelled, training, settings.seed, resources.threads)
     context = (training.digest, settings.seed, crew.division) if settings.cache else None
     seconds_per_work = 1 / machine.core_flops()
@@ -68,7 +69,7 @@ def _fit_in_one_graph(
         plan = crew.plan(graph, banks)
         sizes = np.bincount(training.labels[~training.held_out | (choices is not None)], minlength=problem.classes)
         return Executor(
-            plan, labelled, unlabeled, sizes, scale.gain, training.copies, settings.seed, resources.threads,
+            plan, labelled, unlabeled, sizes, scale.gain, settings.seed, resources.threads,
             banks, checkpoints, progress, seconds_per_work, choices,
         )  # fmt: skip
 
@@ -96,8 +97,9 @@ def _fit_in_one_graph(
         progress.close()
 
 
-def _workers(crew: Crew, training: TrainingSet) -> tuple[Workers, Workers | None]:
-    labelled = crew.workers_for(Shard(training.images, training.labels, training.held_out, training.numbers))
+def _workers(crew: Crew, training: TrainingSet, seed: int) -> tuple[Workers, Workers | None]:
+    shifting = Shifting(training.copies, seed)
+    labelled = crew.workers_for(Shard(training.images, training.labels, training.held_out, training.numbers, shifting))
     if training.unlabeled is None:
         return labelled, None
     count = len(training.unlabeled)

@@ -15,6 +15,7 @@ from archc.cluster.tasks import reporter, threads_here
 from archc.data.images import ScratchImages
 from archc.execution.feature_tasks import FeatureTask
 from archc.execution.shard import Shard, Task, Totals, add_totals, sum_over
+from archc.execution.shifting import Shifting
 from archc.plan.graph import Head
 from archc.plan.placement import Placement
 
@@ -36,6 +37,7 @@ class Outline:
     labels: ndarray
     held_out: ndarray
     image_numbers: ndarray
+    shifting: Shifting
 
 
 class _Held(NamedTuple):
@@ -65,7 +67,7 @@ class Holding:
         places = allowance.shards if ceiling(get_worker()) >= allowance.memory else 0  # a newcomer may be smaller
         planned_for = sum(held.planned_for for held in self._held.values()) < places
         pixels = np.empty(shape, dtype) if planned_for and allowance.keeps_pixels else ScratchImages(shape, dtype)
-        shard = Shard(pixels, outline.labels, outline.held_out, outline.image_numbers)
+        shard = Shard(pixels, outline.labels, outline.held_out, outline.image_numbers, outline.shifting)
         self._held[number] = _Held(shard, pixels, np.zeros(len(pixels), bool), planned_for)
         return self
 

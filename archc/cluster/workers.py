@@ -138,7 +138,8 @@ class ClusterWorkers:
     def _outline(self, number: int) -> Outline:
         whole, span = self._whole, self._spans[number]
         shape = (span.stop - span.start, *whole.images.shape[1:])
-        return Outline(number, shape, whole.images.dtype, whole.labels[span], whole.held_out[span], whole.numbers[span])
+        labels, held_out, numbers = whole.labels[span], whole.held_out[span], whole.numbers[span]
+        return Outline(number, shape, whole.images.dtype, labels, held_out, numbers, whole.shifting)
 
     def _filling(self, address: str, numbers: list[int]) -> Iterator[Job]:
         for number in numbers:

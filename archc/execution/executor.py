@@ -16,7 +16,6 @@ from archc.execution.features import FeatureLayout
 from archc.execution.map_tasks import Surveying
 from archc.execution.program import Program
 from archc.execution.shard import Task, Totals, Workers, add_totals
-from archc.execution.shifting import Shifting
 from archc.execution.threads import blas_threads
 from archc.language import Kernel
 from archc.plan.compiler import Plan
@@ -46,7 +45,6 @@ class Executor:
     unlabeled: Workers | None
     class_sizes: ndarray  # of the images that the filters may see
     gain: float
-    copies: range  # the numbers of the images that are to be shifted
     seed: int
     threads: int
     banks: dict[Prefix, Filters]  # those that are known; it gains the others
@@ -89,7 +87,7 @@ class Executor:
         return seconds
 
     def _run_stage(self, stage: Stage, threads: int) -> list[FittedHead]:
-        program = Program(stage.route, self.banks, self.gain, Shifting(self.copies, self.seed))
+        program = Program(stage.route, self.banks, self.gain)
         if isinstance(stage, Survey):
             self._survey(stage, program, threads)
         elif isinstance(stage, FitBanks):

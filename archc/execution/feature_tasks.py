@@ -9,7 +9,7 @@ from numpy import ndarray
 from archc.classifiers import Embedding
 from archc.execution import sampling
 from archc.execution.shard import Shard, Totals
-from archc.kernels.narrow import add_products, as_vectors, empty_vectors
+from archc.kernels.narrow import add_products, as_vectors, empty_vectors, row_dots
 from archc.plan.graph import Head
 from archc.plan.sizes import FEATURE_BLOCK
 
@@ -88,8 +88,7 @@ class Gradient(FeatureTask):
             gradient = empty_vectors(*weights.shape)
             for part in self._parts(rows, weights.shape[1]):
                 block = features[part]
-                add_products(block, dots=(weights, dots := empty_vectors(classes, len(block))), first=first)
-                scores = dots[:classes].T + bias
+                scores = row_dots(block, weights, classes, first) + bias
                 losses, errors = (_cross_entropy if self.logistic else _squared_error)(scores, labels[part])
                 errors *= counted[part, None]
                 add_products(block, combinations=(as_vectors(errors, len(errors)), gradient), first=first)

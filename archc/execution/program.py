@@ -9,7 +9,6 @@ from numpy import ndarray
 
 from archc.data import Images
 from archc.execution.operators import Operator, bind
-from archc.execution.shifting import NO_SHIFTS, Shifting
 from archc.execution.stores import Store
 from archc.kernels.product import aligned
 from archc.kernels.rounding import from_16_bits, to_16_bits
@@ -28,9 +27,8 @@ class _Tile(NamedTuple):
 class Program:
     """A route with its weights. Any number of threads may run it; an image's maps never depend on its tile."""
 
-    def __init__(self, route: Route, banks: Banks, gain: float, shifting: Shifting = NO_SHIFTS) -> None:
+    def __init__(self, route: Route, banks: Banks, gain: float) -> None:
         self.route = route
-        self.shifting = shifting
         self._banks = {prefix: banks[prefix] for step in route.steps for prefix in banks_of(step.ops)}
         self._gain = gain
         self._bound: dict[Step, Callable[[], Operator]] = {}
@@ -38,7 +36,7 @@ class Program:
         self._thread = threading.local()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Program, (self.route, self._banks, self._gain, self.shifting)
+        return Program, (self.route, self._banks, self._gain)
 
     def run(
         self, images: Images, rows: ndarray, stores: Mapping[Chain, Store]

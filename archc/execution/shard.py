@@ -8,6 +8,7 @@ from numpy import ndarray
 
 from archc.data import Images
 from archc.execution.program import Program
+from archc.execution.shifting import NO_SHIFTS, Shifting
 from archc.execution.stores import Store
 from archc.execution.threads import blas_threads, in_order
 from archc.plan.graph import Head
@@ -40,11 +41,14 @@ class Workers(Protocol):
 class Shard:
     """Some images of a data set, and what is stored about them."""
 
-    def __init__(self, images: Images, labels: ndarray, held_out: ndarray, numbers: ndarray) -> None:
+    def __init__(
+        self, images: Images, labels: ndarray, held_out: ndarray, numbers: ndarray, shifting: Shifting = NO_SHIFTS
+    ) -> None:
         self.images = images
         self.labels = labels  # class numbers
         self.held_out = held_out  # true for validation images
         self.numbers = numbers  # unique in the data set; they decide what is sampled
+        self.shifting = shifting
         self.stores: dict[Any, Store] = {}
 
     def sum(self, task: Task, threads: int, report: Callable[[float], None]) -> Totals:
@@ -55,7 +59,7 @@ class Shard:
         self.stores = {p.subject: self.stores.get(p.subject) or self._new_store(p) for p in own}
 
     def maps(self, program: Program, rows: ndarray) -> Iterator[tuple[slice, list[ndarray]]]:
-        return program.run(program.shifting.applied(self.images, self.numbers), rows, self.stores)
+        return program.run(self.shifting.applied(self.images, self.numbers), rows, self.stores)
 
     def to_collect(self, rows: ndarray, among: ndarray | slice = slice(None), **arrays: ndarray) -> Totals:
         """Arrays with an entry for each of a block's rows, or of those `among` them, under keys of their own."""

@@ -45,6 +45,13 @@ def add_products(matrix: ndarray, dots: Pair | None = None, combinations: Pair |
         sums += weights[:, : len(part)] @ part
 
 
+def row_dots(matrix: ndarray, vectors: ndarray, count: int, first: int = 0) -> ndarray:
+    """part·vectorsᵀ, for the first `count` vectors and the part as in `add_products`."""
+    dots = empty_vectors(count, len(matrix))
+    add_products(matrix, dots=(vectors, dots), first=first)
+    return dots[:count].T
+
+
 @kernel
 def _add_by_bands(
     matrix: ndarray, first: int, vectors: ndarray, dots: ndarray, weights: ndarray, sums: ndarray

@@ -5,7 +5,7 @@ from numpy import ndarray
 from scipy import linalg
 
 from archc.execution.threads import in_order
-from archc.kernels.narrow import add_products, as_vectors, empty_vectors
+from archc.kernels.narrow import add_products, as_vectors, empty_vectors, row_dots
 
 _ROWS = 4096  # that a thread takes at a time
 
@@ -40,11 +40,7 @@ class Nystrom:
             add_products(self._basis[part], combinations=(as_vectors(residual[part], len(residual[part])), sums))
             return sums[:count].T.astype(np.float64)
 
-        def expansion(part: slice) -> ndarray:
-            dots = empty_vectors(count, len(residual[part]))
-            add_products(self._basis[part], dots=(amounts, dots))
-            return dots[:count].T
-
         projected = sum(in_order(projection, parts, self._threads))
         amounts = as_vectors(linalg.cho_solve(self._inner, projected, check_finite=False), rank)
-        return residual - np.vstack(list(in_order(expansion, parts, self._threads)))
+        expansions = in_order(lambda part: row_dots(self._basis[part], amounts, count), parts, self._threads)
+        return residual - np.vstack(list(expansions))
