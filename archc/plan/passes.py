@@ -6,7 +6,7 @@ from functools import cache
 from itertools import zip_longest
 
 from archc.language import Conv, Pool
-from archc.plan.costs import FRESH_BYTE, chains_cost, op_cost, weight_bytes
+from archc.plan.costs import DISK_BYTE, FRESH_BYTE, chains_cost, op_cost, weight_bytes
 from archc.plan.graph import Graph, Head, Output, Solve
 from archc.plan.ops import (
     DIRECT,
@@ -31,6 +31,7 @@ _WINDOWS_PER_DIMENSION = 24
 _FEWEST_WINDOWS = 50_000
 _IMAGES_FOR_WINDOWS = 8000
 _MOST_TRANSFORMED_BYTES = 256 << 20
+_MOST_KEPT_BYTES = 64 << 30  # of more, so small a part fits in memory that rounding it all costs more than it saves
 
 
 def fold_whitening(graph: Graph) -> Graph:
@@ -107,7 +108,7 @@ def rest_maps(graph: Graph) -> Graph:
 
     @cache
     def rested(chain: Chain) -> Chain:
-        return with_rests(chain) + (Rest(chain[-1].output, chain[-1].output),) * _worth_storing(chain)
+        return with_rests(chain) + (Rest(chain[-1].output, chain[-1].output),) * _worth_storing(chain, graph)
 
     def with_rests(chain: Chain) -> Chain:
         for start in reversed(range(len(chain))):
@@ -131,7 +132,7 @@ def rest_early_outputs(graph: Graph) -> Graph:
 
     def rewrite(head: Head) -> Head:
         deepest = max(output.depth for output in head.outputs)
-        outputs = (rested(o) if o.depth < deepest and _worth_storing(o.chain) else o for o in head.outputs)
+        outputs = (rested(o) if o.depth < deepest and _worth_storing(o.chain, graph) else o for o in head.outputs)
         return replace(head, outputs=tuple(outputs))
 
     return replace(graph, heads=tuple(map(rewrite, graph.heads)))
@@ -210,8 +211,11 @@ def _needed_unpooled(graph: Graph) -> dict[Convolve, None]:
     return dict.fromkeys(op for op, then in pairs if isinstance(op, Convolve) and _is_affine(op) and not averages(then))
 
 
-def _worth_storing(chain: Chain) -> bool:
-    return bool(chain) and chains_cost([chain]).work > 2 * chain[-1].output.size * FRESH_BYTE
+def _worth_storing(chain: Chain, graph: Graph) -> bool:
+    if not chain:
+        return False
+    row_bytes, images = 2 * chain[-1].output.size, graph.problem.images if graph.problem else 1
+    return chains_cost([chain]).work > row_bytes * (FRESH_BYTE if images * row_bytes <= _MOST_KEPT_BYTES else DISK_BYTE)
 
 
 def _is_affine(op: Op) -> bool:

@@ -13,7 +13,7 @@ from archc.execution.program import Program
 from archc.language import GridPool, Shape, WindowPool
 from archc.plan import compiler, passes
 from archc.plan.graph import lower
-from archc.plan.ops import Convolve, Prefix
+from archc.plan.ops import Convolve, Prefix, Rest
 from archc.plan.pools import pool_weights, weights_ahead
 from archc.plan.problem import Problem
 from archc.plan.steps import route
@@ -134,3 +134,11 @@ def test_pooling_ahead_of_a_filter(layer, size, length):
     weights, starts = weights_ahead(layer, size, length)
     expected = pool_weights(layer, length - size + 1) @ np.correlate(signal, taps)
     assert np.allclose(np.correlate(weights @ signal, taps)[starts], expected)
+
+
+@pytest.mark.parametrize(("images", "rested"), [(1000, True), (50_000, False)])
+def test_cheap_maps_too_large_to_keep_are_not_rounded(images, rested):
+    plan = archc.explain("Km(5,6400)-C(1,1000)-AP(4,2)-C(3,64)-AP2", (32, 32, 3), 10, images=images).plan
+    first, second = (solve.chain for solve in plan.graph.solves if solve.supervised)
+    assert isinstance(first[-1], Rest) == rested
+    assert isinstance(second[-1], Rest)
