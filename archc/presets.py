@@ -30,17 +30,18 @@ class Preset(NamedTuple):
 PRESETS = {
     "fast": Preset(Widths(64), None, 128, 48, 25_000),
     "default": Preset(Widths(128), Widths(32, 16, 384), 768, 64),
-    "best": Preset(Widths(256, 128, 3072), Widths(64, 32, 4096), 2048, 96, 120_000, shifts=True),
+    "best": Preset(Widths(256, 128, 3072), Widths(64, 32, 4096), 3072, 96, 120_000, shifts=True),
 }
 # Grey patches have less to tell apart.
 _GREY_PRESETS = {
     "fast": PRESETS["fast"]._replace(main=Widths(32), axes=64),
     "default": PRESETS["default"]._replace(main=Widths(192), detail=None, axes=512),
-    "best": PRESETS["best"]._replace(main=Widths(192, 64, 2048), detail=Widths(64, 32, 2048), axes=1024),
+    "best": PRESETS["best"]._replace(main=Widths(192, 64, 1024), detail=Widths(64, 32, 1024), axes=2048),
 }
 
 _CELLS = 3  # a side, of the first layer's features
 _MAIN_CELLS, _DETAIL_CELLS = 10, 15  # a side, of the maps that the second layers read
+_TEXTURE_FLOOR = 10  # with no colour to leave out, the detail branch sees faint texture instead
 _SMALLEST_PICTURE = 4  # below this side, an input is a list of features
 
 
@@ -66,13 +67,15 @@ def _branches(preset: Preset, shape: Shape) -> Iterator[str]:
     first, cells = f"{shrink}Wk({patch},{preset.main.filters})", side - patch + 1
     features = f"GP{min(_CELLS + grey, cells)}-Pow(0.5)"
     if preset.main.exemplars and cells >= _MAIN_CELLS:
-        yield f"{first}-R2(0.25)-GP{_MAIN_CELLS}-Tap({features})-{_second_layer(preset.main, 2)}"
+        yield f"{first}-R2(0.25)-GP{_MAIN_CELLS}-Tap({features})-{_second_layer(preset.main, 2, grey)}"
     else:
         yield f"{first}-R2(0.5)-{features}"
     if preset.detail and cells >= _DETAIL_CELLS:
-        first = f"{shrink}{'Grey-' * (not grey)}Wk({max(patch - 1 - grey, 3)},{preset.detail.filters})"
-        yield f"{first}-R2(0.25)-GP{_DETAIL_CELLS}-{_second_layer(preset.detail, 3)}"
+        bank = f"{max(patch - 1 - grey, 3)},{preset.detail.filters}"
+        first = shrink + (f"Wk({bank},{_TEXTURE_FLOOR})" if grey else f"Grey-Wk({bank})")
+        yield f"{first}-R2(0.25)-GP{_DETAIL_CELLS}-{_second_layer(preset.detail, 3, grey)}"
 
 
-def _second_layer(widths: Widths, window: int) -> str:
-    return f"Pow(0.5)-Wh(1,{widths.axes})-Ex({window},{widths.exemplars})-R(0.5)-GP2-Pow(0.5)"
+def _second_layer(widths: Widths, window: int, grey: bool) -> str:
+    ending = "R(0.5)-GP4" if grey else "R(1)-GP2"
+    return f"Pow(0.5)-Wh(1,{widths.axes})-Ex({window},{widths.exemplars})-{ending}-Pow(0.5)"

@@ -25,7 +25,7 @@ ARCHITECTURES = [
     "Logit",
     "Km(3,8)-AP2-Kernel(16)",
     # Flip: paired features, the mirrored pass, and both
-    "Flip-Wk(3,8)-R2-GP3",
+    "Flip-Wk(3,8,10)-R2-GP3",
     "Flip-Wk(3,8)-R2(0.25)-GP2-Pow(0.5)-Kernel(16)",
     "Flip-Grey-Wk(3,8)-R2-GP2 + Wk(3,8)-R-Grey",
     "Flip-Shift-Wk(3,8)-R2-GP6-Tap(GP2)-Pow(0.5)-Wh(1,6)-Ex(2,12)-R(0.5)-GP2-Kernel(16)",

@@ -46,7 +46,7 @@ def test_every_format_version_still_gives_its_probabilities(pinned):
     [
         ("Km(3,8)-C_PCA(2,6)-AP(3,2)-C(2,8)-R2-AP2(*)", ["a", "é", "猫"]),
         ("Shift(2)-Wh(2,4)-Ex(2,6)-R-AP2", [0, 1, 2]),
-        ("Flip-Wk(3,8)-R2-Tap(GP2)-Rand(2,4)-MP2-Kernel(8)", [-5, 7, 2**40]),
+        ("Flip-Wk(3,8,10)-R2-Tap(GP2)-Rand(2,4)-MP2-Kernel(8)", [-5, 7, 2**40]),
         ("Ridge", [False, True, True]),
     ],
 )

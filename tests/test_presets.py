@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import archc
+from archc.display.explanation import plan_details
 from archc.language import Shape
 from archc.presets import PRESETS, preset_architecture
 
@@ -28,7 +29,7 @@ def test_validation_refuses_flip_where_left_and_right_differ():
 
 def test_validation_takes_flip_where_a_mirror_keeps_the_class():
     random, labels = np.random.default_rng(0), np.arange(600) % 30
-    images = random.normal(size=(30, 12, 12))[labels] + random.normal(size=(600, 12, 12))
+    images = random.normal(size=(30, 12, 12))[labels] + 1.5 * random.normal(size=(600, 12, 12))
     images = np.where(random.random((600, 1, 1)) < 0.5, images, images[:, :, ::-1])
     assert archc.fit("fast", images, labels).architecture.flip
 
@@ -38,6 +39,13 @@ def test_validation_refuses_shift_where_position_is_the_class():
     images = random.normal(size=(300, 8, 8))
     images[np.arange(300), 3 + labels // 2, 3 + labels % 2] += 12
     assert not archc.fit("best", images, labels).architecture.shifts
+
+
+@pytest.mark.parametrize("channels", [1, 3])
+def test_every_bank_of_the_best_preset_is_explained(channels):
+    shape = Shape(32, 32, channels)
+    details = plan_details(archc.explain(preset_architecture("best", shape, 1000, True), shape, 10, images=1000))
+    assert [details.count(f"{solver} in") for solver in ("k-means", "covariance", "exemplars")] == [2, 2, 2]
 
 
 def test_an_unknown_preset():

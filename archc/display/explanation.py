@@ -90,7 +90,8 @@ def _steps(stage: Stage) -> Iterator[str]:
     if isinstance(stage, FitBanks) and stage.route.ends:
         solve = stage.solve
         windows = "{1:,} windows of each of {0:,} images".format(*solve.sample) if solve.sample else "every window"
-        yield f"{_SOLVERS[type(solve.banks[0].bank)]} in {solve.dimension:,} dimensions, from {windows}"
+        solver = next(name for kind, name in _SOLVERS.items() if isinstance(solve.banks[0].bank, kind))
+        yield f"{solver} in {solve.dimension:,} dimensions, from {windows}"
 
 
 def _storage(placement: Placement) -> str:

@@ -104,6 +104,15 @@ class Wk(PairedBank):
 
 
 @dataclass(frozen=True)
+class FlooredWk(Wk):
+    """The same with its own variance, on 0–255, below which a patch's contrast is no longer raised to the others'."""
+
+    spellings = (Spelling("Wk", ("size", "filters", "floor")),)
+
+    floor: int
+
+
+@dataclass(frozen=True)
 class Wh(PairedBank):
     """The leading principal components of standardised windows, partly whitened."""
 

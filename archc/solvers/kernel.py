@@ -25,6 +25,7 @@ from archc.weights import Choice, Verdict
 
 # Added to the variance along each axis, so that only those that stand well above the sample's noise are evened out.
 _WHITENING_FLOOR, _NOISE_MULTIPLE = 1.5, 3.5
+_ODD_WEIGHT = 0.6  # what a mirror negates is mostly pose, which says less about the class
 _USUAL = Choice(penalty=0.02, sharpness=8.0, width=2.0)
 _LEAST_PENALTY = 0.005  # above what rounding the matrix to 16 bits can take from its eigenvalues
 _TRIAL_TOLERANCE, _FINAL_TOLERANCE = 0.15, 0.08
@@ -153,6 +154,5 @@ def _embedding(features: Features) -> Embedding:
         return factor[part, None] * axes / np.sqrt(variances + np.float32(floor))
 
     even = sum(head.widths)
-    return Embedding(
-        mean, projection(slice(even), classifier.axes), projection(slice(even, None), -(-classifier.axes // 2))
-    )
+    odd = _ODD_WEIGHT * projection(slice(even, None), -(-classifier.axes // 2))
+    return Embedding(mean, projection(slice(even), classifier.axes), odd)

@@ -7,14 +7,14 @@ from numpy import ndarray
 
 from archc.execution.threads import blas_threads, in_order
 from archc.kernels.rows import add_to_groups
-from archc.language import Bank
+from archc.language import Bank, FlooredWk
 from archc.plan.sizes import ATOM_ROUNDS, K_MEANS_BLOCK, K_MEANS_ROUNDS
 from archc.solvers.windows import as_filters, distinct_rows, unit_rows
 from archc.weights import Filters
 
-# Added to a patch's variance, as shares of the map's: 10 and 400 for photographs on 0–255, whose spread is about 64.
-_KM_FLOOR, _WK_FLOOR = 10 / 64**2, 400 / 64**2
-_ZCA_FLOOR = 0.1
+# Added to a patch's variance, for a map whose spread is 64, as that of photographs on 0–255 is.
+_KM_FLOOR, _WK_FLOOR = 10, 400
+_ZCA_FLOOR, _COLOUR_WK_ZCA_FLOOR = 0.1, 0.01  # most directions of colour are faint, and yet telling
 _RANDOM_LIMIT = 0.05
 
 
@@ -25,7 +25,7 @@ def random_filters(bank: Bank, channels: int, random: np.random.Generator) -> Fi
 
 def centroid_filters(bank: Bank, patches: ndarray, random: np.random.Generator, threads: int) -> Filters:
     floor = _normalise(patches, _KM_FLOOR)
-    zca, shift = _whitening(patches)
+    zca, shift = _whitening(patches, _ZCA_FLOOR)
     points = np.ones((len(patches), len(zca) + 1), np.float32)  # the last column counts, and carries a bias
     np.matmul(patches, zca, out=points[:, :-1])
     points[:, :-1] += shift
@@ -41,10 +41,11 @@ def atom_filters(
     bank: Bank, patches: ndarray, mirror: ndarray | None, random: np.random.Generator, threads: int
 ) -> Filters:
     """Spherical k-means, blind to sign, scaled to outputs of unit variance."""
-    floor, count = _normalise(patches, _WK_FLOOR), bank.filters
+    floor, count = _normalise(patches, bank.floor if isinstance(bank, FlooredWk) else _WK_FLOOR), bank.filters
     if mirror is not None:
         patches[::2], count = patches[::2, mirror], count // 2
-    zca, shift = _whitening(patches)
+    grey = patches.shape[1] == bank.window_values(1)
+    zca, shift = _whitening(patches, _ZCA_FLOOR if grey else _COLOUR_WK_ZCA_FLOOR)
     points = patches @ zca + shift
     atoms = unit_rows(distinct_rows(points, count, random))
     for _ in range(ATOM_ROUNDS):
@@ -53,21 +54,22 @@ def atom_filters(
     return as_filters(bank, zca @ atoms.T, shift @ atoms.T, mirror, floor)
 
 
-def _normalise(patches: ndarray, share: float) -> float:
+def _normalise(patches: ndarray, usual_floor: float) -> float:
     """In place. Returns what was added to each variance."""
     means = patches.mean(1, keepdims=True)
     patches -= means
     variances = np.einsum("ij,ij->i", patches, patches)[:, None] / patches.shape[1]
-    floor = np.float32(share * (variances.mean(dtype=float) + means.var(dtype=float))) or np.float32(1)
+    map_variance = variances.mean(dtype=float) + means.var(dtype=float)
+    floor = np.float32(usual_floor / 64**2 * map_variance) or np.float32(1)
     patches /= np.sqrt(variances + floor)
     return float(floor)
 
 
-def _whitening(patches: ndarray) -> tuple[ndarray, ndarray]:
+def _whitening(patches: ndarray, floor: float) -> tuple[ndarray, ndarray]:
     """Z and b, such that patches·Z + b is white."""
     mean = patches.mean(0, dtype=float)
     values, vectors = np.linalg.eigh(patches.T @ patches / len(patches) - np.outer(mean, mean))
-    zca = vectors / np.sqrt(np.maximum(values, 0) + _ZCA_FLOOR) @ vectors.T
+    zca = vectors / np.sqrt(np.maximum(values, 0) + floor) @ vectors.T
     return zca.astype(np.float32), (-mean @ zca).astype(np.float32)
 
 

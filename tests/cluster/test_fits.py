@@ -20,7 +20,7 @@ from cluster.rig import DEEP, IMAGES, LABELS, NEW_IMAGES, NEW_LABELS, ONCE, asse
 NETWORKS = [
     DEEP,
     "Rand(3,6)-R-MP(2,2)-C_PCA(2,6)-Pow(0.5)-L2P2-Ridge",
-    "Flip-Wk(3,8)-R2-Tap(GP2)-AP(2,2)-C_EWM(2,6)-R2-AP2-Kernel(16)",
+    "Flip-Wk(3,8,10)-R2-Tap(GP2)-AP(2,2)-C_EWM(2,6)-R2-AP2-Kernel(16)",
     "Flip-Shift(2)-Grey-Wh(3,6)-Ex(2,8)-R-GP2",
     "C_PCAW(3,4)-R2-AP2 + C_EWMW(3,4)-R2-AP(2,2)-C(2,4)-R2-AP2(*)",
 ]

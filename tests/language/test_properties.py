@@ -10,6 +10,7 @@ from archc.language import (
     CappedKernel,
     Conv,
     Ex,
+    FlooredWk,
     Grey,
     GridPool,
     Kernel,
@@ -36,6 +37,7 @@ sizes = st.integers(1, 4)
 filters = st.sampled_from([2, 8, 1_000_000])
 plain_layers = st.one_of(
     *(st.builds(bank, sizes, filters) for bank in (Rand, Km, Wk, Wh, Ex)),
+    st.builds(FlooredWk, sizes, filters, st.integers(1, 1000)),
     st.builds(Conv, sizes, filters, st.sampled_from(CONV_METHODS)),
     st.builds(Rectify, st.integers(1, 2), st.floats(0, 1e6)),
     st.builds(WindowPool, st.sampled_from(POOL_KINDS), sizes, sizes),

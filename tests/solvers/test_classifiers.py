@@ -87,6 +87,12 @@ def test_kernel_ridge_is_exact_wherever_its_blocks_are(kept, spills, classes, mo
     assert np.array_equal(whole, solutions(1, False, 1)[1])
 
 
+def test_what_a_mirror_negates_weighs_less_in_the_kernel():
+    images = np.random.default_rng(0).normal(size=(400, 1, 2, 3))  # whose sums and differences vary alike
+    embedding = archc.fit("Flip-Kernel(6)", images, np.arange(400) % 2).classifier.embedding
+    assert np.linalg.norm(embedding.odd) / np.linalg.norm(embedding.even) == pytest.approx(0.6, rel=0.05)
+
+
 def test_bounded_centres_do_better_than_as_many_images():
     digits, text = archc.load_data("sample"), "Wk(5,8)-R2-GP2-Kernel(32,300)"
     bounded = [archc.experiment(text, digits, seed=seed) for seed in range(4)]

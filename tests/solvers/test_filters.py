@@ -6,8 +6,8 @@ import reference
 from scipy import linalg
 
 import archc
-from archc.language import Km
-from archc.solvers.patches import centroid_filters
+from archc.language import Km, Wk
+from archc.solvers.patches import atom_filters, centroid_filters
 
 IMAGES, LABELS = reference.stripes()
 
@@ -95,3 +95,19 @@ def test_atoms_give_unit_variance_and_pair_up_under_flip():
     model, weights = fitted("Flip-Wk(3,8)")
     assert model.transform(IMAGES, layer=0).std() == pytest.approx(1, abs=0.1)
     assert np.array_equal(weights[:, 4:].reshape(3, 3, 2, 4), weights[:, :4].reshape(3, 3, 2, 4)[:, ::-1])
+
+
+@pytest.mark.parametrize(("text", "floor"), [("Wk(3,8)", 400), ("Wk(3,8,10)", 10)])
+def test_the_floor_of_a_patch_s_variance_follows_the_scale_of_the_map(text, floor):
+    model, _ = fitted(text, IMAGES / 255)
+    assert next(iter(model.banks.values())).floor == pytest.approx(floor, rel=0.05)
+
+
+@pytest.mark.parametrize(("channels", "zca_floor"), [(1, 0.1), (2, 0.01)])
+def test_colour_patches_are_whitened_further_than_grey_ones(channels, zca_floor):
+    random = np.random.default_rng(0)
+    patches = (random.normal(size=(2000, 4 * channels)) * 0.4 ** np.arange(4 * channels)).astype(np.float32)
+    filters = atom_filters(Wk(2, 12), patches, None, random, threads=1)  # which leaves the patches normalised
+    weights = filters.weights.reshape(-1, 12).astype(float)
+    lengths = np.diag(weights.T @ (np.cov(patches.T, bias=True) + zca_floor * np.eye(4 * channels)) @ weights)
+    assert np.allclose(lengths, lengths[0], rtol=1e-3)
