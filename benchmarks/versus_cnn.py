@@ -29,7 +29,7 @@ ROWS |= {f"best-{name}": (name, None, "--epochs", 10) for name in ("cifar10", "c
 CURVES = {
     "archc presets": {name: (archc, "fit", "--preset", name, "--data") for name in ("fast", "default", "best")},
     "the paper's networks in archc": {text: (archc, "fit", text, "--data") for text in ("Km(5,256)-AP2", REFERENCE)},
-    "back-propagated CNN": {f"{n} epoch{'s' * (n > 1)}": (peer, "cnn", "--epochs", n) for n in (1, 3)},
+    "back-propagated CNN": {f"{n} epoch{'s' * (n > 1)}": (peer, "cnn", "--epochs", n) for n in (1, 3, 10)},
 }
 POINTS = RESULTS / "curve.json"
 
