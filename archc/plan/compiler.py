@@ -122,13 +122,20 @@ def _threads(need: Estimate, room: int, resources: Resources) -> int:
 
 def _check_memory(stage: Stage, need: Estimate, fixed: int, resources: Resources) -> None:
     if fixed + need.bytes_with(1) >= resources.memory:
-        widest = max(stage.route.steps, key=lambda step: step.ops[-1].output.size, default=None)
-        culprit = widest if widest and not isinstance(stage, FitBanks) else stage
+        culprit = _culprit(stage, need)
         raise BudgetError(
             f"{culprit} needs {format_bytes(need.bytes_with(1))} beside the {format_bytes(fixed)} that the program, "
             f"the images and the weights take, but the memory budget is {format_bytes(resources.memory)}; "
             "raise --memory, or make the network smaller"
         )
+
+
+def _culprit(stage: Stage, need: Estimate) -> object:
+    """What takes most of the stage's memory."""
+    if isinstance(stage, Test) and need.shared_bytes > need.thread_bytes:
+        return ", ".join(dict.fromkeys(str(head.architecture.classifier) for head in stage.heads))
+    widest = max(stage.route.steps, key=lambda step: step.ops[-1].output.size, default=None)
+    return widest if widest and not isinstance(stage, FitBanks) else stage
 
 
 def _check_disk(placements: Sequence[Placement], resources: Resources) -> None:

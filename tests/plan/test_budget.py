@@ -89,3 +89,9 @@ def test_explain_loads_no_kernel():
     script = f"import archc, sys; str(archc.explain('{REFERENCE}', (32, 32, 3), 10)); print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
     assert not {"numba", "scipy"} & set(modules)
+
+
+def test_a_refusal_names_a_classifier_that_is_too_large_to_apply():
+    text = "Flip-Wk(4,512)-R2-GP3-Kernel(4096,200000)"
+    refusal = archc.explain(text, (32, 32, 3), 10, images=200_000, memory="4GB").refusal
+    assert refusal.startswith("Kernel(4096,200000) needs")
