@@ -6,7 +6,7 @@ from functools import cache
 from itertools import zip_longest
 
 from archc.language import Conv, Pool
-from archc.plan.costs import DISK_BYTE, FRESH_BYTE, chains_cost, op_cost, weight_bytes
+from archc.plan.costs import FRESH_BYTE, chains_cost, op_cost, weight_bytes
 from archc.plan.graph import Graph, Head, Output, Solve
 from archc.plan.ops import (
     DIRECT,
@@ -22,6 +22,7 @@ from archc.plan.ops import (
     Rest,
     Take,
 )
+from archc.plan.placement import dearer_than_disk, rested_bytes
 from archc.plan.pools import LINEAR_KINDS, weights_ahead
 from archc.plan.problem import Problem
 
@@ -214,8 +215,9 @@ def _needed_unpooled(graph: Graph) -> dict[Convolve, None]:
 def _worth_storing(chain: Chain, graph: Graph) -> bool:
     if not chain:
         return False
-    row_bytes, images = 2 * chain[-1].output.size, graph.problem.images if graph.problem else 1
-    return chains_cost([chain]).work > row_bytes * (FRESH_BYTE if images * row_bytes <= _MOST_KEPT_BYTES else DISK_BYTE)
+    if graph.problem and graph.problem.images * rested_bytes(chain) > _MOST_KEPT_BYTES:
+        return dearer_than_disk(chain)
+    return chains_cost([chain]).work > 2 * chain[-1].output.size * FRESH_BYTE
 
 
 def _is_affine(op: Op) -> bool:

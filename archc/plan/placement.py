@@ -68,9 +68,19 @@ def place(stages: Sequence[Stage], images: int, room: list[int], disk: int) -> t
             if share and step.chain == chain and not isinstance(stage, Test)
         ]
         if len(readers) > 1:
-            wish = Placement(chain, range(readers[0], readers[-1] + 1), images, 2 * (chain[-1].output.size + 1))
-            grant(wish, worth_spilling=wish.row_bytes * DISK_BYTE < chains_cost([chain]).work)
+            wish = Placement(chain, range(readers[0], readers[-1] + 1), images, rested_bytes(chain))
+            grant(wish, worth_spilling=dearer_than_disk(chain))
     return tuple(placements)
+
+
+def rested_bytes(chain: Chain) -> int:
+    """Of one image's map, with its exponent."""
+    return 2 * (chain[-1].output.size + 1)
+
+
+def dearer_than_disk(chain: Chain) -> bool:
+    """Whether computing the map again is more work than spilling it and reading it back."""
+    return rested_bytes(chain) * DISK_BYTE < chains_cost([chain]).work
 
 
 def stored_before(placements: Sequence[Placement], stage: int) -> dict[Chain, float]:
