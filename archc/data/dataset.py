@@ -62,6 +62,7 @@ class Dataset:
     folds: tuple[np.ndarray, ...] = ()  # the publisher's training subsets, as sorted rows of `train`
     preprocessing: Preprocessing | None = None  # how files became arrays, if the images came from files
     skipped: tuple[Unreadable, ...] = ()
+    size_is_given: bool = False  # the user chose the size, so a preset must not shrink the images
 
 
 @dataclass(frozen=True)
@@ -72,3 +73,4 @@ class Description:
     classes: int
     train: int
     test: int
+    size_is_given: bool = False

@@ -64,6 +64,7 @@ def load(
                 threads=threads,
                 open_batch=open_batch,
             )
+    dataset = replace(dataset, size_is_given=size is not None)
     if unlabeled is None:
         return dataset
     like_training = dataset.preprocessing or replace(Preprocessing.like(dataset.train.images), resize=resize)
@@ -80,9 +81,9 @@ def describe(source: PathName, *, size: Size | None = None) -> Description:
         case Path() as archive:
             description = _describe_archive(archive)
         case entries:
-            return describe_entries(entries, sides)
+            description = describe_entries(entries, sides)
     _check_native_size(description, sides, source)
-    return description
+    return replace(description, size_is_given=size is not None)
 
 
 def _identify(source: PathName) -> NamedSet | Path | list[Entry]:

@@ -124,3 +124,9 @@ def test_a_missing_file_is_named():
 def test_the_size_chosen(sizes, chosen):
     headers = [Header("PNG", *size, colour=False, deep=False, orientation=1) for size in sizes]
     assert choose_preprocessing(headers, None, "crop").shape == (*chosen, 1)
+
+
+@pytest.mark.parametrize("read", [load, describe])
+def test_a_size_that_the_user_gave_is_marked(photos, read):
+    root = photos("a/1.png", "b/1.png")
+    assert (read(root).size_is_given, read(root, size=(6, 8)).size_is_given) == (False, True)
