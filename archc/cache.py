@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 from numpy import ndarray
 
-from archc.locations import cache_root
+from archc.locations import cache_root, source_digest
 from archc.units import parse_bytes
 
 _DEFAULT_LIMIT = "2GB"
@@ -33,9 +33,7 @@ def key_of(*parts: object) -> str:
 
 @cache
 def code_version() -> str:
-    """A digest of the source, because the code changes more often than its version number."""
-    sources = sorted(Path(__file__).parent.rglob("*.py"))
-    return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()
+    return source_digest(Path(__file__).parent)
 
 
 def read(key: str) -> dict[str, ndarray] | None:

@@ -1,5 +1,6 @@
-"""Where archc keeps files between runs."""
+"""Where archc keeps files between runs, and how it tells which version made them."""
 
+import hashlib
 import os
 from pathlib import Path
 
@@ -9,3 +10,8 @@ def cache_root() -> Path:
     from platformdirs import user_cache_dir
 
     return Path(os.environ.get("ARCHC_CACHE_DIR") or user_cache_dir("archc", appauthor=False)).expanduser()
+
+
+def source_digest(package: Path) -> str:
+    """Of all the source below a folder, because the code changes more often than its version number."""
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(package.rglob("*.py")))).hexdigest()
