@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import tempfile
 import zipfile
 from collections.abc import Mapping
 from contextlib import suppress
@@ -12,6 +11,7 @@ from pathlib import Path
 import numpy as np
 from numpy import ndarray
 
+from archc.drafts import drafting
 from archc.locations import cache_root, source_digest
 from archc.units import parse_bytes
 
@@ -55,13 +55,8 @@ def write(key: str, arrays: Mapping[str, ndarray]) -> None:
     limit = size_limit()
     with suppress(OSError):
         folder().mkdir(mode=0o700, parents=True, exist_ok=True)
-        descriptor, name = tempfile.mkstemp(".part", dir=folder())
-        try:
-            with os.fdopen(descriptor, "wb") as file:
-                np.savez(file, contents=_contents(key, arrays), **arrays)  # type: ignore[arg-type]
-            Path(name).replace(folder() / f"{key}.npz")
-        finally:
-            Path(name).unlink(missing_ok=True)
+        with drafting(folder() / f"{key}.npz") as file:
+            np.savez(file, contents=_contents(key, arrays), **arrays)  # type: ignore[arg-type]
     trim(limit)
 
 

@@ -3,7 +3,8 @@
 import os
 import signal
 import sys
-from typing import NoReturn
+from contextlib import suppress
+from typing import Any, NoReturn
 
 import click
 
@@ -34,11 +35,31 @@ for command in (
     archc.add_command(command)
 
 
+class _Remarks:
+    """Stderr, whose reader may leave, as `head` does, before the files are written. Stdout comes after them."""
+
+    def __init__(self, stream: Any) -> None:
+        self._stream = stream
+
+    def write(self, text: str) -> int:
+        with suppress(BrokenPipeError):
+            self._stream.write(text)
+        return len(text)
+
+    def flush(self) -> None:
+        with suppress(BrokenPipeError):
+            self._stream.flush()
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
+
+
 def main() -> None:
-    # Python would first wait for a running eigensolver. Nothing needs cleaning up: files appear whole or not at all.
+    # Python would first wait for a running eigensolver. Whatever writes a file holds the signal back to clean up.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     for stream in filter(None, (sys.stdout, sys.stderr)):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    sys.stderr = sys.stderr and _Remarks(sys.stderr)
     try:
         archc(prog_name="archc")
     except ArchcError as error:

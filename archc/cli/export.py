@@ -3,6 +3,7 @@ from pathlib import Path
 import click
 
 from archc.cli import options
+from archc.file_kinds import Kind
 from archc.output_files import check_outputs
 
 
@@ -18,7 +19,7 @@ def export(model_file: Path, out: Path) -> None:
     """
     from archc.model_file import load
 
-    check_outputs([out], [model_file])
+    check_outputs([(out, Kind.ONNX)], [model_file])
     model = load(model_file)
     model.export(out)
     click.echo(f"images (N×{model.input_shape}, float32) → probabilities (N×{len(model.classes)})", err=True)

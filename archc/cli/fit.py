@@ -5,8 +5,9 @@ from typing import Any
 import click
 
 from archc.cli import options
+from archc.file_kinds import Kind
 from archc.language import Architecture, shapes
-from archc.output_files import check_outputs
+from archc.output_files import check_outputs, deliver
 
 
 @click.command()
@@ -34,7 +35,7 @@ def fit(
     from archc.data import describe
 
     recipe = options.recipe_of(architecture, preset)
-    check_outputs([out, report], [given["data"]])
+    check_outputs([(out, Kind.MODEL), report], [given["data"], given["unlabeled"]])
     if isinstance(recipe, Architecture):  # an impossible network need not wait for the data
         shapes(recipe, describe(given["data"], size=given["size"]).shape)
 
@@ -48,10 +49,9 @@ def fit(
     if size_is_open and dataset.preprocessing and given["progress"]:
         click.echo("chose images of {}×{}×{}; --size sets another".format(*dataset.preprocessing.shape), err=True)
     result = experiment(recipe, dataset, **given)
-    try:
-        if out and result.model:
-            result.model.save(out)
-        if report and result.model:
-            write_report(report, result.model, result.evaluation)
-    finally:  # neither a full disk nor a closed pipe costs the other its part of the result
-        click.echo(json.dumps(result.to_dict()) if as_json else result_text(result))
+    model, files = result.model, []
+    if out and model:
+        files.append(lambda: model.save(out))
+    if report and model:
+        files.append(lambda: write_report(report, model, result.evaluation))
+    deliver([*files, lambda: click.echo(json.dumps(result.to_dict()) if as_json else result_text(result))])

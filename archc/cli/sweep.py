@@ -6,8 +6,9 @@ import click
 
 from archc.cli import options
 from archc.errors import ArchcError
+from archc.file_kinds import kind_of_plot
 from archc.language import read_sweep
-from archc.output_files import check_outputs, write_whole
+from archc.output_files import check_outputs, deliver, write_whole
 
 
 @click.command()
@@ -35,14 +36,17 @@ def sweep(
     candidates = candidates_of([*patterns, *(read_sweep(file) if file else ())])
     if not candidates:
         raise click.UsageError("give a pattern, or --from FILE")
-    check_outputs([csv, plot], [file, given["data"]])
+    check_outputs([csv, plot and (plot, kind_of_plot(plot))], [file, given["data"], given["unlabeled"]])
     if plot:
         check_plot(plot)
     results = sweep(candidates, options.load_data(given), **given)
-    click.echo(json.dumps([result.to_dict() for result in results]) if as_json else ranking_text(results))
+    table = json.dumps([result.to_dict() for result in results]) if as_json else ranking_text(results)
     if all(result.error for result in results):
+        click.echo(table)
         raise ArchcError("no candidate could be fitted")
+    files = []
     if csv:
-        write_whole(csv, ranking_csv(results))
+        files.append(lambda: write_whole(csv, ranking_csv(results)))
     if plot:
-        write_whole(plot, ranking_plot(results, plot))
+        files.append(lambda: write_whole(plot, ranking_plot(results, plot)))
+    deliver([*files, lambda: click.echo(table)])

@@ -3,8 +3,11 @@
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
+from http import HTTPStatus
 from pathlib import Path
 
+from archc.data.failures import reason
+from archc.drafts import unwinding_when_stopped
 from archc.errors import DataError
 from archc.locations import cache_root
 
@@ -45,9 +48,10 @@ def _try_mirrors(download: Download, folder: Path) -> list[str]:
     failures = []
     for mirror in download.mirrors:
         try:
-            pooch.retrieve(
-                mirror + download.name, f"sha256:{download.sha256}", download.name, folder, downloader=downloader
-            )
+            with unwinding_when_stopped():  # so that pooch removes its partial file
+                pooch.retrieve(
+                    mirror + download.name, f"sha256:{download.sha256}", download.name, folder, downloader=downloader
+                )
         except (OSError, ValueError) as error:
             failures.append(f"{mirror}: {_explain(error)}")
         else:
@@ -56,16 +60,29 @@ def _try_mirrors(download: Download, folder: Path) -> list[str]:
 
 
 def _explain(error: OSError | ValueError) -> str:
-    import requests
+    from requests import exceptions
 
     match error:
-        case requests.HTTPError(response=response) if response is not None:
-            return f"the server answered {response.status_code}"
-        case requests.exceptions.ChunkedEncodingError():
+        case exceptions.HTTPError(response=response) if response is not None:
+            speaker = "proxy" if response.status_code == HTTPStatus.PROXY_AUTHENTICATION_REQUIRED else "server"
+            return f"the {speaker} answered {response.status_code}"
+        case exceptions.ChunkedEncodingError():
             return "the reply was cut off"
-        case requests.RequestException():
+        case exceptions.ProxyError():
+            return f"the proxy failed ({_first_cause(error)}); check HTTPS_PROXY and HTTP_PROXY"
+        case exceptions.SSLError():
+            return f"TLS failed ({_first_cause(error)}); REQUESTS_CA_BUNDLE can name the certificates to trust"
+        case exceptions.ConnectionError() | exceptions.Timeout():
             return "no connection"
-        case OSError():
+        case OSError(errno=int()):
             return f"cannot write to the cache, which ARCHC_CACHE_DIR can move ({error})"
-        case _:
+        case ValueError() if "hash of downloaded file" in str(error):  # pooch has no class for it
             return "the reply has the wrong checksum"
+        case _:  # such as a missing bundle of certificates, or a proxy's malformed address
+            return reason(error)
+
+
+def _first_cause(error: BaseException) -> str:
+    """Without the layers that urllib3 and requests wrap around it."""
+    cause = error.__cause__ or error.__context__
+    return _first_cause(cause) if cause else str(error)

@@ -13,6 +13,7 @@ from archc.data.failures import reading
 from archc.data.images import FileImages
 from archc.data.named.download import Download, download_folder
 from archc.data.named.members import archive_members, class_names
+from archc.drafts import unwinding_when_stopped
 from archc.errors import DataError
 
 _ARCHIVE = Download(
@@ -83,7 +84,7 @@ def _unpacked(archive: Path) -> Path:
         return folder
     with reading(archive, f"an archive to unpack into {folder.parent}"):
         folder.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
+        with unwinding_when_stopped(), tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
             partial = Path(scratch, folder.name)
             partial.mkdir()
             for name, member in archive_members(archive, (*_REQUIRED, _UNLABELED)):
