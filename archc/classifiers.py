@@ -3,6 +3,7 @@
 import threading
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy import ndarray
@@ -19,8 +20,22 @@ def softmax(scores: ndarray) -> ndarray:
     return odds / odds.sum(-1, keepdims=True)
 
 
+class _PacksWeights:
+    """`_packed` is laid out for this processor's vector width, so it never passes through a pickle."""
+
+    def __getstate__(self) -> dict[str, Any]:
+        return _portable(vars(self))
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(_portable(state))  # older pickles have it
+
+
+def _portable(state: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in state.items() if name != "_packed"}
+
+
 @dataclass(frozen=True, eq=False)
-class LinearClassifier:
+class LinearClassifier(_PacksWeights):
     """scores = (features − mean)·weights + bias."""
 
     mean: ndarray
@@ -36,7 +51,7 @@ class LinearClassifier:
 
 
 @dataclass(frozen=True, eq=False)
-class Embedding:
+class Embedding(_PacksWeights):
     """Features to unit vectors: (features − mean), its even part times `even` beside its odd part times `odd`."""
 
     mean: ndarray
@@ -57,7 +72,7 @@ class Embedding:
 
 
 @dataclass(frozen=True, eq=False)
-class KernelClassifier:
+class KernelClassifier(_PacksWeights):
     """scores = k(embedding(features), centres)·weights + bias, with k as in `archc.kernels.similarity`."""
 
     embedding: Embedding

@@ -12,17 +12,25 @@ from pathlib import Path
 
 import numpy as np
 import psutil
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
+from archc.execution.threads import blas_threads
 from archc.locations import cache_root
 
 _CGROUPS = Path("/sys/fs/cgroup")
 _MEMBERSHIP = Path("/proc/self/cgroup")
+_MEMORY_LIMITS = ("memory.max", "memory.high", "memory.limit_in_bytes")  # above "high", a process all but stalls
 
 
 def usable_cores() -> int:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return min([cores, *_core_quotas()])
+    return min([cores, *_core_quotas(), *_threads_granted()])
+
+
+def _threads_granted() -> list[int]:
+    """By joblib or a batch system, to one of several processes. After a comma come the counts of nested levels."""
+    outermost = os.environ.get("OMP_NUM_THREADS", "").split(",")[0].strip()
+    return [int(outermost)] if outermost.isdecimal() and int(outermost) else []
 
 
 @cache
@@ -49,8 +57,8 @@ def free_bytes() -> int:
     """The memory that this process could still take, within its container's limit if it has one."""
     free = psutil.virtual_memory().available
     for group in _control_groups("memory"):
-        for limit in _numbers(group / "memory.max") + _numbers(group / "memory.limit_in_bytes"):
-            free = min(free, limit - max(_anonymous_bytes(group), resident_bytes()))
+        for limit in (limit for name in _MEMORY_LIMITS for limit in _numbers(group / name)):
+            free = min(free, limit - max(_held_bytes(group), resident_bytes()))
     return max(free, 0)
 
 
@@ -65,7 +73,7 @@ def core_flops() -> float:
     """One core's float32 GEMM rate."""
     matrix = np.ones((512, 512), np.float32)
     timings = []
-    with threadpool_limits(1):
+    with blas_threads(1, ThreadpoolController()):  # of what is loaded: `explain` does without SciPy
         for _ in range(6):
             start = time.perf_counter()
             matrix @ matrix
@@ -82,10 +90,11 @@ def _control_groups(controller: str) -> Iterator[Path]:
             yield from (_CGROUPS / controllers / folder for folder in (group, *group.parents))
 
 
-def _anonymous_bytes(group: Path) -> int:
-    """What the group uses that the system cannot drop, as it can cached files."""
+def _held_bytes(group: Path) -> int:
+    """What the group uses that the system cannot drop, as it can cached files: its own memory, and shared memory."""
     counts = dict(line.split() for line in _text(group / "memory.stat").splitlines())
-    return int(counts.get("anon") or counts.get("total_rss") or 0)
+    names = ("anon", "shmem") if "anon" in counts else ("total_rss", "total_shmem")  # version 2, or 1
+    return sum(int(counts.get(name, 0)) for name in names)
 
 
 def _numbers(path: Path) -> list[int]:

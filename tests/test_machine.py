@@ -1,6 +1,12 @@
+import os
+import threading
+
 import pytest
+from threadpoolctl import threadpool_info
 
 from archc import SettingsError, machine
+from archc.execution.threads import blas_threads
+from archc.settings import Settings
 from archc.units import parse_bytes
 
 
@@ -17,10 +23,19 @@ from archc.units import parse_bytes
             },
         ),
         (
+            "0::/",
+            {
+                "memory.max": "50000",
+                "memory.high": "9000",
+                "memory.stat": "anon 1500\nfile 4000\nshmem 500",
+                "cpu.max": "1 1",
+            },
+        ),
+        (
             "4:memory:/docker/x\n3:cpu,cpuacct:/docker/x",
             {
                 "memory/memory.limit_in_bytes": "9000",
-                "memory/memory.stat": "cache 5\ntotal_rss 2000",
+                "memory/memory.stat": "cache 5\nshmem 7\ntotal_rss 1500\ntotal_shmem 500",
                 "cpu,cpuacct/cpu.cfs_quota_us": "100000",
                 "cpu,cpuacct/cpu.cfs_period_us": "100000",
             },
@@ -36,6 +51,34 @@ def test_container_limits(membership, files, tmp_path, monkeypatch):
     monkeypatch.setattr(machine, "_core_quotas", machine._core_quotas.__wrapped__)
     monkeypatch.setattr(machine, "resident_bytes", lambda: 100)
     assert (machine.free_bytes(), machine.usable_cores()) == (7000, 1)
+
+
+@pytest.mark.parametrize(("value", "threads"), [("3", 3), ("2,4", 2), ("64", 8), ("0", 8), ("", 8), ("many", 8)])
+def test_the_default_threads_keep_to_openmps(value, threads, monkeypatch):
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(8), raising=False)
+    monkeypatch.setattr(machine, "_core_quotas", list)
+    monkeypatch.setenv("OMP_NUM_THREADS", value)
+    assert Settings().resources(0).threads == threads
+    assert Settings(threads=5).resources(0).threads == 5
+
+
+def test_overlapping_limits_give_the_host_its_blas_threads_back():
+    with blas_threads(1):  # loads SciPy's
+        pass
+    before, entered, may_leave = threadpool_info(), threading.Event(), threading.Event()
+
+    def outlast():
+        with blas_threads(1):
+            entered.set()
+            may_leave.wait()
+
+    second = threading.Thread(target=outlast)
+    with blas_threads(1):
+        second.start()
+        entered.wait()
+    may_leave.set()
+    second.join()
+    assert threadpool_info() == before
 
 
 @pytest.mark.parametrize(

@@ -1,17 +1,20 @@
 """Python threads over kernels that release the GIL, each with a single-threaded BLAS."""
 
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import AbstractContextManager
+from contextlib import ExitStack, contextmanager
 from functools import cache
 from itertools import islice
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from threadpoolctl import ThreadpoolController
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+_IN_CHARGE_OF_BLAS = threading.RLock()
 
 
 def in_order(function: Callable[[Item], Result], items: Iterable[Item], threads: int) -> Iterator[Result]:
@@ -30,8 +33,17 @@ def in_order(function: Callable[[Item], Result], items: Iterable[Item], threads:
         pool.shutdown(wait=False, cancel_futures=True)
 
 
-def blas_threads(count: int) -> AbstractContextManager[Any]:
-    return _controller().limit(limits=count, user_api="blas")
+@contextmanager
+def blas_threads(count: int, controller: ThreadpoolController | None = None) -> Iterator[None]:
+    """The limit is the whole process's, so only one thread at a time sets it, and others work under that one's.
+
+    A second would take the first one's limit for the host's own, and restore it for good.
+    """
+    with ExitStack() as stack:
+        if _IN_CHARGE_OF_BLAS.acquire(blocking=False):
+            stack.callback(_IN_CHARGE_OF_BLAS.release)
+            stack.enter_context((controller or _controller()).limit(limits=count, user_api="blas"))
+        yield
 
 
 @cache

@@ -6,21 +6,21 @@ from numpy.typing import DTypeLike
 
 from archc.kernels.jit import kernel
 from archc.kernels.product import Left, Right, aligned, as_right, empty_left
-from archc.kernels.simd import PANEL, ROWS, multiply_block
+from archc.kernels.simd import MOST_ROWS, PANEL, ROWS, WIDEST_PANEL, multiply_block
 from archc.units import round_up
 
 _BAND = 96  # rows of the result computed together: their operand stays in the second-level cache
 
 
 def empty_scatter(dimension: int) -> ndarray:
-    return aligned((round_up(dimension, ROWS), round_up(dimension, PANEL)))
+    """Of one shape on every processor, since a cluster adds up those of its workers."""
+    return aligned((round_up(dimension, MOST_ROWS), round_up(dimension, WIDEST_PANEL)))
 
 
 def add_scatter(rows: ndarray, dtype: DTypeLike, total: ndarray) -> None:
     """Add rowsᵀ·rows to the lower triangle of `total`. About a thousand rows at a time is fastest."""
-    dimension = rows.shape[1]
     right = as_right(rows, dtype)
-    left = empty_left(round_up(dimension, PANEL), len(rows), dtype)
+    left = empty_left(max(total.shape), len(rows), dtype)
     columns = right.panels.view(np.int32).transpose(0, 2, 1)
     left.values.view(np.int32)[: right.scales.size].reshape(len(columns), PANEL, -1)[..., : columns.shape[2]] = columns
     left.scales[: right.scales.size] = right.scales.ravel()

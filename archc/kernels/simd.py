@@ -17,6 +17,7 @@ _intrinsic: Any = intrinsic  # its annotations overlook the first parameter, whi
 _FEATURES = cpu_target.target_context.codegen().magic_tuple()[2].split(",")
 _WIDE = "+avx512bw" in _FEATURES
 
+MOST_ROWS, WIDEST_PANEL = 12, 32  # multiples of every processor's
 LANES = 16 if _WIDE else 8
 ROWS = 12 if _WIDE else 6  # with two vectors a row, the sums fill three quarters of the registers
 SHORT_ROWS = 4  # the fewest that keep the multipliers busy
