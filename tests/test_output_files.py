@@ -23,6 +23,7 @@ posix = pytest.mark.skipif(sys.platform == "win32", reason="it needs POSIX signa
 @pytest.fixture(autouse=True)
 def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PYTHONPATH", str(Path(archc.__file__).parents[1]))
     write_folders(tmp_path / "photos", "01", 12)
     for name in ("a.archc", "b.archc"):
         shutil.copyfile(MODEL, name)
