@@ -14,7 +14,7 @@ import numpy as np
 import psutil
 from threadpoolctl import ThreadpoolController
 
-from archc.execution.threads import blas_threads
+from archc import blas
 from archc.locations import cache_root
 
 _CGROUPS = Path("/sys/fs/cgroup")
@@ -73,7 +73,7 @@ def core_flops() -> float:
     """One core's float32 GEMM rate."""
     matrix = np.ones((512, 512), np.float32)
     timings = []
-    with blas_threads(1, ThreadpoolController()):  # of what is loaded: `explain` does without SciPy
+    with blas.limited(ThreadpoolController(), 1):  # of what is loaded: `explain` does without SciPy
         for _ in range(6):
             start = time.perf_counter()
             matrix @ matrix

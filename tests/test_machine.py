@@ -76,8 +76,12 @@ def test_overlapping_limits_give_the_host_its_blas_threads_back():
     with blas_threads(1):
         second.start()
         entered.wait()
+    meanwhile = {
+        library["num_threads"] for library in threadpool_info() if library.get("threading_layer") == "pthreads"
+    }
     may_leave.set()
     second.join()
+    assert meanwhile <= {1}
     assert threadpool_info() == before
 
 

@@ -1,20 +1,19 @@
 """Python threads over kernels that release the GIL, each with a single-threaded BLAS."""
 
-import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager
 from functools import cache
 from itertools import islice
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
 
+from archc import blas
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-
-_IN_CHARGE_OF_BLAS = threading.RLock()
 
 
 def in_order(function: Callable[[Item], Result], items: Iterable[Item], threads: int) -> Iterator[Result]:
@@ -33,17 +32,8 @@ def in_order(function: Callable[[Item], Result], items: Iterable[Item], threads:
         pool.shutdown(wait=False, cancel_futures=True)
 
 
-@contextmanager
-def blas_threads(count: int, controller: ThreadpoolController | None = None) -> Iterator[None]:
-    """The limit is the whole process's, so only one thread at a time sets it, and others work under that one's.
-
-    A second would take the first one's limit for the host's own, and restore it for good.
-    """
-    with ExitStack() as stack:
-        if _IN_CHARGE_OF_BLAS.acquire(blocking=False):
-            stack.callback(_IN_CHARGE_OF_BLAS.release)
-            stack.enter_context((controller or _controller()).limit(limits=count, user_api="blas"))
-        yield
+def blas_threads(count: int) -> AbstractContextManager[Any]:
+    return blas.limited(_controller(), count)
 
 
 @cache
