@@ -1,35 +1,115 @@
-"""Finds repeat shots: copies, re-saves, mirrors, and other exposures or sizes of one picture."""
+"""Finds repeat shots: copies, re-saves, mirrors, and other exposures or sizes of one picture.
+
+No one distance tells repeats from look-alikes: two bottles on a fixture are closer than two shots of one tile. So each
+image gets a reach of its own, well short of its other neighbours, and two images within each other's reach are linked.
+"""
+
+from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 from numpy import ndarray
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-SIDE = 12
+from archc.data.sketches import coverage_of, distances_between, sketches_of
+from archc.execution.threads import blas_threads, in_order
 
+__all__ = ["repeat_groups", "sketches_of"]
 
-def sketches_of(pixels: ndarray) -> ndarray:
-    """One small row for each of N×H×W×C images."""
-    grey = pixels.mean(3, dtype=np.float32)
-    grey -= grey[:, :1, :1].copy()
-    down, across = (
-        (np.cos(np.pi * np.outer(np.arange(SIDE), np.arange(n) + 0.5) / n) * (np.arange(SIDE) < n)[:, None]).astype(
-            "f4"
-        )
-        for n in grey.shape[1:]
-    )
-    waves = (down @ grey @ across.T).reshape(len(grey), SIDE * SIDE)
-    waves[:, 0] = 0
-    return np.sign(waves).astype(np.int8)
+RANKS = np.array([1, 10, 14, 20, 28, 40, 56, 80, 112])  # of the neighbours whose distances are kept
+FEW = 0.72  # a repeat is within this share of the distance to the tenth neighbour
+LEAP = 0.15  # or it is one of a crowd that lies within this share of the distance to the images beyond
+DOZENS = 0.3  # and then the reach is this share, to take in the crowd's stragglers
+PLAINEST = 0.3  # what is left of the reach of a picture that is mostly plain
+ROUNDING = 0.001  # smaller distances say nothing
+ALL_PAIRS = 2000  # up to this many images, comparing all pairs costs no more than searching
+SEARCHES = 6
+BUCKET = 320
+PIVOTS = 32
 
 
 def repeat_groups(sketches: ndarray, contents: ndarray, threads: int = 1) -> ndarray:
-    """A group number for each row. Rows with equal `contents` always share one."""
-    _, first, distinct = np.unique(contents, return_index=True, return_inverse=True)
-    signs, links = sketches[first], []
-    for start in range(0, SIDE * SIDE, 24):
-        order = np.lexsort(signs[:, start : start + 24].T)
-        alike = (signs[order[1:]] * signs[order[:-1]]).sum(1) > 0.85 * SIDE * SIDE
-        links.append(np.stack([order[1:][alike], order[:-1][alike]]))
-    a, b = np.concatenate(links, axis=1)
-    return connected_components(coo_array((np.ones(len(a)), (a, b)), (len(first),) * 2), directed=False)[1][distinct]
+    """A group number for each row, whatever the order of the rows. Rows with equal `contents` always share one."""
+    _, distinct, copy_of = np.unique(contents, return_index=True, return_inverse=True)
+    # Unlike the order of the contents, that of the sketches survives a change of type or scale.
+    order = np.lexsort(sketches[distinct, :8].T)
+    groups = np.argsort(order)
+    searched = order[coverage_of(sketches)[distinct[order]] > 0.1]
+    with blas_threads(1):
+        nearest, reach = _nearest_and_reach(sketches[distinct[searched]], threads)
+        repeated = searched[nearest < reach]  # in most sets only a few, so the second search costs little
+        groups[repeated] = len(distinct) + _linked(sketches[distinct[repeated]], reach[nearest < reach], threads)
+    return np.unique(groups, return_inverse=True)[1][copy_of]
+
+
+def _nearest_and_reach(sketches: ndarray, threads: int) -> tuple[ndarray, ndarray]:
+    neighbours = np.ones((len(sketches), len(RANKS)), np.float32)
+    for found in in_order(partial(_neighbours, sketches), _seeds(sketches), threads):
+        np.minimum(neighbours, found, out=neighbours)  # a search can only overstate a distance
+    return neighbours[:, 0], _reach(neighbours, coverage_of(sketches))
+
+
+def _reach(neighbours: ndarray, coverage: ndarray) -> ndarray:
+    """The distance within which another image is a repeat, from the distances to the neighbours at RANKS."""
+    tenth, fortieth = neighbours[:, 1], neighbours[:, 5]
+    # Where distances grow quickly with rank, the images vary in few ways, and close pairs arise by chance.
+    among_few = FEW * tenth * tenth / np.maximum(fortieth, ROUNDING)
+    # Dozens of repeats are each other's neighbours, and show as a leap in distance when the rank doubles.
+    inner, outer = neighbours[:, 1:-2], neighbours[:, 3:]
+    leaps = inner < LEAP * outer
+    among_dozens = DOZENS * (outer * leaps).max(1)
+    # An outline on a plain ground, such as a digit, has little by which to differ from its look-alikes.
+    return np.maximum(among_few, among_dozens) * np.clip(coverage**4, PLAINEST, 1) - ROUNDING
+
+
+def _neighbours(sketches: ndarray, seed: int) -> ndarray:
+    """One search's distances to the neighbours at RANKS, or 1 (unrelated) where it met too few."""
+    found = np.ones((len(sketches), len(RANKS)), np.float32)
+    ranks = np.minimum(RANKS, max(3, len(sketches) // 3))  # a third of a set is a kind of picture, not one picture
+    for rows in _buckets(sketches, seed):
+        met = ranks[ranks < len(rows)]
+        blocks = distances_between(sketches[rows], sketches[rows])
+        found[rows, : len(met)] = np.concatenate([np.sort(block)[:, met] for block in blocks])
+    return found
+
+
+def _linked(sketches: ndarray, reach: ndarray, threads: int) -> ndarray:
+    """A number for each chain of images that are within each other's reach."""
+    leaders = np.stack(list(in_order(partial(_leaders, sketches, reach), _seeds(sketches), threads)))
+    return _components(np.indices(leaders.shape)[1].ravel(), leaders.ravel(), len(sketches))
+
+
+def _leaders(sketches: ndarray, reach: ndarray, seed: int) -> ndarray:
+    """For each image, the first that one search chains it to. Unlike a list of pairs, this cannot grow large."""
+    leaders = np.arange(len(sketches))
+    for rows in _buckets(sketches, seed):
+        within = np.concatenate([block < reach[rows] for block in distances_between(sketches[rows], sketches[rows])])
+        a, b = np.nonzero(within & within.T)
+        chains = _components(a, b, len(rows))
+        leaders[rows] = rows[np.unique(chains, return_index=True)[1][chains]]
+    return leaders
+
+
+def _components(a: ndarray, b: ndarray, count: int) -> ndarray:
+    return connected_components(coo_array((np.ones(len(a)), (a, b)), (count, count)), directed=False)[1]
+
+
+def _seeds(sketches: ndarray) -> range:
+    return range(1 if len(sketches) <= ALL_PAIRS else SEARCHES)
+
+
+def _buckets(sketches: ndarray, seed: int) -> Iterator[ndarray]:
+    """Small sets of similar images: each goes to the nearest of a few drawn at random, and large sets split again."""
+    random, waiting = np.random.default_rng(seed), [np.arange(len(sketches))]
+    while waiting:
+        rows = waiting.pop()
+        if len(rows) > BUCKET and len(sketches) > ALL_PAIRS:
+            pivots = sketches[random.choice(rows, min(PIVOTS, 3 * len(rows) // BUCKET), replace=False)]
+            nearest = np.concatenate([block.argmin(1) for block in distances_between(sketches[rows], pivots)])
+            sizes = np.bincount(nearest)
+            # Equal sketches all go to one pivot, and would for ever.
+            cuts = [len(rows) // 2] if sizes.max() > 0.95 * len(rows) else np.cumsum(sizes)
+            waiting += np.split(rows[np.argsort(nearest, kind="stable")], cuts)
+        elif len(rows) > 1:
+            yield rows
