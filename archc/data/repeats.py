@@ -18,11 +18,12 @@ from archc.execution.threads import blas_threads, in_order
 __all__ = ["repeat_groups", "sketches_of"]
 
 RANKS = np.array([1, 10, 14, 20, 28, 40, 56, 80, 112])  # of the neighbours whose distances are kept
-FEW = 0.72  # a repeat is within this share of the distance to the tenth neighbour
+FEW = 0.68  # a repeat is within this share of the distance to the tenth neighbour
 LEAP = 0.15  # or it is one of a crowd that lies within this share of the distance to the images beyond
 DOZENS = 0.3  # and then the reach is this share, to take in the crowd's stragglers
-PLAINEST = 0.3  # what is left of the reach of a picture that is mostly plain
-ROUNDING = 0.001  # smaller distances say nothing
+STRICTEST = 0.3  # what is left of the reach among the plainest and most alike pictures
+TOO_ALIKE = 0.06  # a re-save moves a picture about this far, so among closer look-alikes it cannot be told
+UNRELATED = 0.7  # the usual distance from a photograph to its tenth neighbour
 ALL_PAIRS = 2000  # up to this many images, comparing all pairs costs no more than searching
 SEARCHES = 6
 BUCKET = 320
@@ -52,15 +53,13 @@ def _nearest_and_reach(sketches: ndarray, threads: int) -> tuple[ndarray, ndarra
 
 def _reach(neighbours: ndarray, coverage: ndarray) -> ndarray:
     """The distance within which another image is a repeat, from the distances to the neighbours at RANKS."""
-    tenth, fortieth = neighbours[:, 1], neighbours[:, 5]
-    # Where distances grow quickly with rank, the images vary in few ways, and close pairs arise by chance.
-    among_few = FEW * tenth * tenth / np.maximum(fortieth, ROUNDING)
+    beyond = neighbours[:, 1:]
+    # Look-alikes come close by chance where there are many, and where a plain ground leaves little by which to differ.
+    trust = np.clip(np.minimum(beyond / UNRELATED, 1) ** 2 * coverage[:, None] ** 4, STRICTEST, 1)
+    room = beyond * trust * (beyond > TOO_ALIKE)
     # Dozens of repeats are each other's neighbours, and show as a leap in distance when the rank doubles.
-    inner, outer = neighbours[:, 1:-2], neighbours[:, 3:]
-    leaps = inner < LEAP * outer
-    among_dozens = DOZENS * (outer * leaps).max(1)
-    # An outline on a plain ground, such as a digit, has little by which to differ from its look-alikes.
-    return np.maximum(among_few, among_dozens) * np.clip(coverage**4, PLAINEST, 1) - ROUNDING
+    leaps = beyond[:, :-2] < LEAP * beyond[:, 2:]
+    return np.maximum(FEW * room[:, 0], DOZENS * (room[:, 2:] * leaps).max(1))
 
 
 def _neighbours(sketches: ndarray, seed: int) -> ndarray:

@@ -8,11 +8,12 @@ from numpy import ndarray
 
 # A sketch holds the strengths of WAVES cosine waves, in four equal parts that mirroring can only negate, then one
 # byte for how much of the picture has detail: 0 for none, FULL for all.
-WAVES = 144
+WAVES_PER_AXIS = 12
+WAVES = WAVES_PER_AXIS**2
 FULL = 127
 LENGTH = 400  # of the waves as a vector: the most that keeps nearly all of them within a byte
-CELLS_PER_WAVE = 2
-FEWEST_PIXELS = 48  # smaller images resemble each other by chance
+CELLS = 2 * WAVES_PER_AXIS  # on each axis
+SHORTEST_SIDE = 8  # rows of features and smaller images resemble each other by chance, and get an empty sketch
 BLOCK_VALUES = 1 << 17  # to stay in the processor's cache
 FAINT = 0.4  # the share of a picture's mean contrast below which detail counts for less
 EVENLY_COVERED = 0.65  # the mean weight of the cells of a photograph that has texture throughout
@@ -22,7 +23,7 @@ def sketches_of(pixels: ndarray) -> ndarray:
     """A row of bytes for each of N×H×W×C images of any real type, which depends on that image alone."""
     count, height, width, _ = pixels.shape
     sketches = np.zeros((count, WAVES + 1), np.int8)
-    if height * width >= FEWEST_PIXELS:
+    if min(height, width) >= SHORTEST_SIDE:
         step = max(1, BLOCK_VALUES // max(height * width, 1024))
         for start in range(0, count, step):
             sketches[start : start + step] = _sketch(_unit_grey(pixels[start : start + step]))
@@ -70,9 +71,7 @@ def _unit_grey(pixels: ndarray) -> ndarray:
 
 def _sketch(grey: ndarray) -> ndarray:
     count, height, width = grey.shape
-    short = next((waves for waves in (2, 4, 6, 8) if min(height, width) <= waves), 12)  # a strip spends them lengthwise
-    down = short if height <= width else WAVES // short
-    (slope_y, blur_y, waves_y), (slope_x, blur_x, waves_x) = _filters(height, down), _filters(width, WAVES // down)
+    (slope_y, blur_y, waves_y), (slope_x, blur_x, waves_x) = _filters(height), _filters(width)
 
     # The slope along both axes ignores shading, and the straight edges that pictures from one fixture share.
     detail = slope_y.T @ grey @ slope_x
@@ -80,7 +79,7 @@ def _sketch(grey: ndarray) -> ndarray:
     # Faint texture counts as much as a bold outline, down to a floor that keeps JPEG's ripples and rounding out.
     divisor = contrast + (FAINT * contrast.mean((1, 2), keepdims=True) + 1e-5)
     waves = waves_y.T @ (detail / divisor) @ waves_x
-    waves = waves.reshape(count, down // 2, 2, -1, 2).transpose(0, 2, 4, 1, 3).reshape(count, WAVES)
+    waves = waves.reshape(count, WAVES_PER_AXIS // 2, 2, -1, 2).transpose(0, 2, 4, 1, 3).reshape(count, WAVES)
     waves = np.copysign(np.sqrt(np.abs(waves)), waves)  # so that a few strong waves do not decide
     waves *= LENGTH / (np.linalg.norm(waves, axis=1, keepdims=True) + 1e-9)
     # A picture with fewer pixels than waves counts as partly covered.
@@ -89,19 +88,17 @@ def _sketch(grey: ndarray) -> ndarray:
 
 
 @lru_cache(8)
-def _filters(pixels: int, waves: int) -> tuple[ndarray, ndarray, ndarray]:
+def _filters(pixels: int) -> tuple[ndarray, ndarray, ndarray]:
     """Matrices for one axis: from pixels to the slope in each cell, from cells to local means, and to waves."""
-    cells = 1 if pixels == 1 else waves * CELLS_PER_WAVE
-    centres = (np.arange(cells) + 0.5) / cells
 
     def means(sources: int, targets: ndarray, spread: float) -> ndarray:
         weights = np.exp(-0.5 * (((np.arange(sources)[:, None] + 0.5) / sources - targets) / spread) ** 2)
         return weights / weights.sum(0)
 
-    edges = means(pixels, np.linspace(0.5, cells - 0.5, cells + 1) / cells, max(0.7 / cells, 0.5 / pixels))
-    slope = np.diff(edges) if pixels > 1 else np.ones((1, 1))
-    # A slope changes its sign in a mirror, so the odd waves keep theirs. Without a slope, the even ones do.
-    cosines = np.cos(np.pi * np.outer(centres, np.arange(waves))) if pixels > 1 else np.array([[0, 1]])
-    blur = means(cells, centres, 1 / cells)
+    centres = (np.arange(CELLS) + 0.5) / CELLS
+    slope = np.diff(means(pixels, np.linspace(centres[0], centres[-1], CELLS + 1), max(0.7 / CELLS, 0.5 / pixels)))
+    blur = means(CELLS, centres, 1 / CELLS)
     blur[blur < 1e-6] = slope[np.abs(slope) < 1e-9] = 0  # their products would be subnormal, which is slow
+    # A mirror negates a slope, and with it the even waves; the odd ones keep their sign.
+    cosines = np.cos(np.pi * np.outer(centres, np.arange(WAVES_PER_AXIS)))
     return slope.astype(np.float32), blur.astype(np.float32), cosines.astype(np.float32)
