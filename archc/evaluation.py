@@ -1,15 +1,17 @@
 """Applies a fitted model to files and data sets."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy import ndarray
 
-from archc.data import Dataset, Unreadable, read_images
+from archc.data import Dataset, Preprocessing, Split, Unreadable, read_images
+from archc.data.files.listing import normal_label
 from archc.data.files.readers import PathName
-from archc.errors import SettingsError
+from archc.data.levels import usual_levels
+from archc.errors import DataError, SettingsError
 from archc.metrics import Evaluation
 from archc.model import Model, evaluation_of, probabilities_of
 from archc.sites import site_for
@@ -38,27 +40,63 @@ def predict_files(
     paths: PathName | Iterable[PathName],
     *,
     top: int = 1,
+    bit_depth: int | None = None,
     skip_unreadable: bool = False,
     cluster: Any = None,
 ) -> FilePredictions:
     """What `archc predict` does, for image files and all images below folders."""
     if top < 1:
         raise SettingsError(f"top must be at least 1, not {top}")
-    assert model.preprocessing is not None
     threads = model.settings.threads
     with site_for(cluster, threads) as site:
-        images, names, skipped = read_images(paths, model.preprocessing, skip_unreadable, threads, site.open_batch)
+        images, names, skipped = read_images(
+            paths, preprocessing_of(model), skip_unreadable, threads, site.open_batch, bit_depth=bit_depth
+        )
         probabilities = probabilities_of(model, site.attach(images))
     best = np.argsort(-probabilities, axis=1, kind="stable")[:, :top]
     return FilePredictions(names, model.classes[best], np.take_along_axis(probabilities, best, 1), skipped)
 
 
-def evaluate(model: Model, data: Dataset | PathName, *, cluster: Any = None) -> Evaluation:
+def evaluate(
+    model: Model,
+    data: Dataset | PathName,
+    *,
+    bit_depth: int | None = None,
+    encoding: str | None = None,
+    cluster: Any = None,
+) -> Evaluation:
     """What `archc eval` does: scores the test split, or else the validation split, or else all images."""
-    with site_for(cluster, model.settings.threads) as site:
-        dataset = site.dataset(data, preprocessing=model.preprocessing)
+    threads, fitted = model.settings.threads, preprocessing_of(model)
+    with site_for(cluster, threads) as site:
+        dataset = site.dataset(data, preprocessing=fitted, bit_depth=bit_depth, encoding=encoding, threads=threads)
         splits = {"test": dataset.test, "validation": dataset.validation, "all": dataset.train}
         name, split = next((name, split) for name, split in splits.items() if split)
-        if dataset.preprocessing is None or dataset.preprocessing != model.preprocessing:
+        if dataset.preprocessing not in (fitted, model.preprocessing):
             model.checked(split.images)
-        return evaluation_of(model, split, name)
+            _check_same_depth(dataset, fitted)
+        return evaluation_of(model, _in_spelling_of(model, split) if dataset.preprocessing else split, name)
+
+
+def preprocessing_of(model: Model) -> Preprocessing:
+    """How files become the model's input. A deep model with no record of levels has its brightest pixel to go by."""
+    fitted = model.preprocessing
+    assert fitted is not None
+    if fitted.levels or fitted.dtype != np.uint16:
+        return fitted
+    return replace(fitted, levels=usual_levels(min(model.scale.peak, fitted.white or 1) / np.array([4, 2, 1])))
+
+
+def _check_same_depth(dataset: Dataset, fitted: Preprocessing) -> None:
+    loaded = dataset.preprocessing
+    if loaded and fitted.white and (loaded.white, loaded.white_is_assumed) != (fitted.white, fitted.white_is_assumed):
+        raise DataError(
+            f"{dataset.name} may not have been loaded at the depth of the training images; "
+            "pass its path, so that it is read as they were"
+        )
+
+
+def _in_spelling_of(model: Model, split: Split) -> Split:
+    """Labels from folders and tables have plain spaces, which the model's classes may not."""
+    classes = model.classes.astype(str).tolist()
+    spellings = {normal_label(name): name for name in classes} | {name: name for name in classes}
+    return replace(split, labels=np.array([spellings.get(label, label) for label in split.labels.tolist()]))

@@ -93,6 +93,18 @@ def test_predict_repeats_the_preprocessing_of_the_fit(resize, photos, tmp_path):
     assert predictions.probabilities[:, 0].tolist() == fitted.predict_proba(dataset.train.images).max(1).tolist()
 
 
+def test_a_size_may_have_two_sides(photos):
+    assert printed_json("fit", SMALL, "--data", photos, "--size", "8x20")["input"] == [8, 20, 3]
+    assert "48x160" in run("explain", SMALL, "--data", photos, "--size", "8x", status=2).stderr
+
+
+def test_eval_matches_folders_to_classes_with_odd_spaces(tmp_path):
+    images, labels = striped_set(30, 2)
+    names = ["a\u00a0b", "c"]
+    write_folders(tmp_path, names, 8, seed=1)
+    assert archc.evaluate(archc.fit(SMALL, images, [names[label] for label in labels]), tmp_path).accuracy == 1
+
+
 def test_a_model_of_floats_takes_files_however_dark(tmp_path):
     images, labels = striped_set(30)
     model = archc.fit(SMALL, images / 255, labels)

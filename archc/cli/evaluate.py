@@ -12,6 +12,8 @@ from archc.output_files import check_outputs
 @options.model
 @options.source()
 @options.data_dir
+@options.bit_depth
+@options.encoding
 @options.skip_unreadable
 @options.threads
 @options.cluster
@@ -30,14 +32,14 @@ def evaluate(
       archc eval digits.archc --data mnist --json
     """
     from archc.display.scores import evaluation_text
-    from archc.evaluation import evaluate
+    from archc.evaluation import evaluate, preprocessing_of
     from archc.model_file import load
     from archc.report import write_report
 
     check_outputs([report], [model_file, data])
     model = load(model_file, threads=reading["threads"])
     site = options.join_cluster(cluster, reading["threads"])
-    dataset = site.dataset(data, preprocessing=model.preprocessing, **reading)
+    dataset = site.dataset(data, preprocessing=preprocessing_of(model), **reading)
     options.name_skipped(dataset.skipped)
     evaluation = evaluate(model, dataset, cluster=site)
     if report:

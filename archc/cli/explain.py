@@ -34,7 +34,9 @@ def _svg_file(_: click.Context, __: click.Parameter, path: Path | None) -> Path 
 @options.recipe
 @options.source(required=False)
 @click.option("--data-dir", type=options.PATH, expose_value=False, hidden=True)  # so that a fit's command line works
+@click.option("--bit-depth", expose_value=False, hidden=True)
 @options.size
+@options.encoding
 @click.option("--input", "shape", callback=_shape, metavar="HxWxC", help="Instead of --data: the images' shape.")
 @click.option("--classes", type=int, default=10, metavar="K", help="With --input. Default: 10.")
 @click.option(
@@ -60,7 +62,8 @@ def explain(
     architecture: str | None,
     preset: str | None,
     data: str | None,
-    size: int | None,
+    size: tuple[int, int] | None,
+    encoding: str | None,
     shape: Shape | None,
     classes: int,
     images: int | None,
@@ -86,7 +89,7 @@ def explain(
     if svg and (as_json or plan):
         raise click.UsageError("--svg draws the diagram alone; leave out --json and --plan")
     if data is not None and shape is None:
-        sizes = describe(data, size=size)
+        sizes = describe(data, size=size, encoding=encoding)
         images = min(images or sizes.train, sizes.train)
     elif shape is not None and data is None:
         sizes = Description(shape, classes, images or _USUAL_IMAGES, images // 5 if images else _USUAL_TEST_IMAGES)

@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+import re
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
@@ -33,6 +34,14 @@ def _complete_data(_: click.Context, __: click.Parameter, start: str) -> list[Co
     return names or [CompletionItem(start, type="file")]
 
 
+def _size(_: click.Context, __: click.Parameter, text: str | None) -> tuple[int, int] | None:
+    if text is None:
+        return None
+    if not (sides := re.fullmatch(r"\s*(\d{1,9})(?:\s*[xX×,*]\s*(\d{1,9}))?\s*", text)):
+        raise click.BadParameter(f"{text!r} is not a side, like 64, or a height and a width, like 48x160")
+    return int(sides[1]), int(sides[2] or sides[1])
+
+
 def source(required: bool = True) -> Decorator:
     return click.option("--data", required=required, metavar="NAME|PATH", shell_complete=_complete_data, help=_SOURCES)
 
@@ -41,7 +50,11 @@ _SOURCES = "sample, cifar10, cifar100, mnist, fashion-mnist, stl10, an .npz, .za
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 train_limit = click.option("--train-limit", type=POSITIVE, metavar="N", help="Use a seeded, stratified sample of N.")
-size = click.option("--size", type=POSITIVE, metavar="PIXELS", help="Bring image files to this side.")
+size = click.option("--size", callback=_size, metavar="N|HxW", help="Bring image files to N×N, or to H×W.")
+bit_depth = click.option(
+    "--bit-depth", type=click.IntRange(8, 16), metavar="N", help="The bits in use, of 16-bit files that do not say."
+)
+encoding = click.option("--encoding", metavar="NAME", help="Of a CSV file that is not UTF-8, UTF-16 or Windows-1252.")
 data_dir = click.option("--data-dir", type=PATH, help="Where a named data set's files already lie.")
 skip_unreadable = click.option("--skip-unreadable", is_flag=True, help="Go on without image files that cannot be read.")
 threads = click.option("--threads", type=POSITIVE, metavar="N", help="Default: all cores.")
@@ -61,7 +74,14 @@ data = _together(
     train_limit,
     click.option("--fold", type=int, metavar="K", help="Of a data set with folds, only this one (from 0)."),
     size,
-    click.option("--resize", type=click.Choice(["crop", "pad", "stretch"]), default="crop", help="How, if not square."),
+    click.option(
+        "--resize",
+        type=click.Choice(["stretch", "pad", "crop"]),
+        default="stretch",
+        help="How files of another shape get that size. Default: stretch.",
+    ),
+    bit_depth,
+    encoding,
     click.option("--unlabeled", type=PATH, metavar="DIR", help="More images, for the layers that need no labels."),
     skip_unreadable,
 )
@@ -95,8 +115,9 @@ def join_cluster(cluster: str | None, threads: int | None) -> Any:
 def load_data(options: dict[str, Any]) -> Any:
     """Takes the options that say what to load out of `options`, and loads it, at the site that it leaves in them."""
     site = options["cluster"] = join_cluster(options["cluster"], options["threads"])
-    reading = {name: options.pop(name) for name in ("data_dir", "size", "resize", "unlabeled", "skip_unreadable")}
-    dataset = site.dataset(options.pop("data"), threads=options["threads"], **reading)
+    names = ("data_dir", "size", "resize", "bit_depth", "encoding", "unlabeled", "skip_unreadable")
+    reading = {name: options.pop(name) for name in names}
+    dataset = site.dataset(options.pop("data"), threads=options["threads"], memory=options["memory"], **reading)
     name_skipped(dataset.skipped)
     return dataset
 

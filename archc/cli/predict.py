@@ -13,6 +13,7 @@ from archc.output_files import check_outputs, write_whole
 @click.option("--top", type=options.POSITIVE, default=1, metavar="K", help="Give the K most probable classes.")
 @click.option("--csv", type=options.PATH, metavar="FILE", help="Also write the table as CSV.")
 @options.as_json
+@options.bit_depth
 @options.skip_unreadable
 @options.threads
 @options.cluster
@@ -22,6 +23,7 @@ def predict(
     top: int,
     csv: Path | None,
     as_json: bool,
+    bit_depth: int | None,
     skip_unreadable: bool,
     threads: int | None,
     cluster: str | None,
@@ -39,7 +41,9 @@ def predict(
 
     check_outputs([csv], [model_file, *images])
     model = load(model_file, threads=threads)
-    predictions = predict_files(model, images, top=top, skip_unreadable=skip_unreadable, cluster=cluster)
+    predictions = predict_files(
+        model, images, top=top, bit_depth=bit_depth, skip_unreadable=skip_unreadable, cluster=cluster
+    )
     options.name_skipped(predictions.skipped)
     if csv:
         write_whole(csv, predictions_csv(predictions))

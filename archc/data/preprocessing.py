@@ -1,29 +1,36 @@
 """The record of how image files become arrays, which a model keeps so as to repeat it."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from archc.data.images import Images, scan
+from archc.data.levels import levels_of, need_16_bits, usual_levels
 from archc.errors import DataError
 
-RESIZE_MODES = ("crop", "pad", "stretch")
-WHITE_8, WHITE_12, WHITE_16 = 255, 4095, 65535
-_DTYPE_BY_WHITE = {1: np.float32, WHITE_8: np.uint8, WHITE_12: np.uint16, WHITE_16: np.uint16}
+RESIZE_MODES = ("stretch", "pad", "crop")
+DEFAULT_RESIZE = "stretch"
+LARGEST_SIDE = 2048
+WHITE_8, WHITE_16 = 255, 65535
+
+_OVERSHOOT = 0.1  # of arrays beyond black and white, as resampling leaves it
+_KEYS, _OPTIONAL_KEYS = ("height", "width", "channels", "resize", "white"), ("levels", "white_is_assumed")
 
 
 @dataclass(frozen=True)
 class Preprocessing:
-    """`white` is the pixel value of full brightness: 1, 255, 4095 or 65535, or None where no scale is known."""
+    """`white` is the pixel value of full brightness: 1, or from 255 to 65535, or None where no scale is known."""
 
     height: int
     width: int
     channels: int
-    resize: str = "crop"
+    resize: str = DEFAULT_RESIZE
     white: int | None = WHITE_8
+    levels: tuple[int, ...] = ()  # the usual ones, of 16-bit training images that declared no depth
+    white_is_assumed: bool = False  # those images may have used fewer bits, so nothing can be converted to their scale
 
     def __post_init__(self) -> None:
         for name, value in zip(("height", "width", "channels"), self.shape, strict=True):
@@ -31,8 +38,14 @@ class Preprocessing:
                 raise DataError(f"an image's {name} must be a positive whole number, not {value!r}")
         if self.resize not in RESIZE_MODES:
             raise DataError(f"resize must be one of {', '.join(RESIZE_MODES)}, not {self.resize!r}")
-        if self.white is not None and (type(self.white) is not int or self.white not in _DTYPE_BY_WHITE):
-            raise DataError(f"white must be one of {', '.join(map(str, _DTYPE_BY_WHITE))}, not {self.white!r}")
+        if self.white is not None and (
+            type(self.white) is not int or not (self.white == 1 or WHITE_8 <= self.white <= WHITE_16)
+        ):
+            raise DataError(f"white must be 1, or a whole number from {WHITE_8} to {WHITE_16}, not {self.white!r}")
+        if type(self.levels) is not tuple or not all(type(n) is int and 0 < n <= 2 * WHITE_16 for n in self.levels):
+            raise DataError(f"levels must be a list of 16-bit pixel values, not {self.levels!r}")
+        if type(self.white_is_assumed) is not bool:
+            raise DataError(f"white_is_assumed must be true or false, not {self.white_is_assumed!r}")
 
     @property
     def shape(self) -> tuple[int, int, int]:
@@ -40,7 +53,7 @@ class Preprocessing:
 
     @property
     def dtype(self) -> np.dtype:
-        return np.dtype(_DTYPE_BY_WHITE[self.white or 1])
+        return np.dtype(np.float32) if self.white in (None, 1) else np.min_scalar_type(self.white or 1)
 
     @classmethod
     def for_arrays(
@@ -48,14 +61,16 @@ class Preprocessing:
     ) -> "Preprocessing":
         """For a model fitted on arrays of H×W×C images.
 
-        Only uint8 fixes the scale. Otherwise it comes from `value_range`, the least and greatest training pixel;
-        without that, uint16 is taken to run to 65535, and other types have no known scale.
+        uint8 runs to 255 and uint16 to 65535. Other types have a scale only if `value_range`, the least and greatest
+        training pixel, is plainly that of 0–1, of 0–255 or of more bits.
         """
         height, width, channels = map(int, shape[-3:])
         white = {"uint8": WHITE_8, "uint16": WHITE_16}.get(np.dtype(dtype).name)
-        if value_range is not None and white != WHITE_8:
+        if white is None and value_range is not None:
             low, high = value_range
-            white = next((level for level in _DTYPE_BY_WHITE if low >= 0 and high <= level), None)
+            white = next((full for full in (1, WHITE_8, WHITE_16) if high <= full * (1 + _OVERSHOOT)), None)
+            if low < -_OVERSHOOT * high or (white == WHITE_8 and high < WHITE_8 / 2):
+                white = None
         return cls(height, width, channels, white=white)
 
     @classmethod
@@ -64,19 +79,24 @@ class Preprocessing:
         if images.dtype == np.uint8:
             return cls.for_arrays(images.shape, images.dtype)
         extremes = scan(lambda pixels: (pixels.min(), pixels.max()), images)
-        return cls.for_arrays(images.shape, images.dtype, (float(np.min(extremes)), float(np.max(extremes))))
+        found = cls.for_arrays(images.shape, images.dtype, (float(np.min(extremes)), float(np.max(extremes))))
+        if found.white != WHITE_16:
+            return found
+        return found.with_levels(np.concatenate(scan(levels_of, images)), depth_is_stated=False)
+
+    def with_levels(self, levels: np.ndarray, depth_is_stated: bool) -> "Preprocessing":
+        """With a record of how bright these 16-bit training images were, which declared no depth."""
+        assumed = not depth_is_stated and not need_16_bits(levels)
+        return replace(self, levels=usual_levels(levels), white_is_assumed=assumed)
 
     def to_dict(self) -> dict[str, Any]:
-        return asdict(self)
+        return {key: value for key, value in asdict(self).items() if value or key in _KEYS}
 
     @classmethod
     def from_dict(cls, record: Any) -> "Preprocessing":
-        names = [field.name for field in fields(cls)]
-        if not isinstance(record, Mapping) or set(record) != set(names):
-            raise DataError(f"a preprocessing record must have exactly the keys {', '.join(names)}")
-        return cls(**record)
-
-
-def white_of_16_bit(peak: float) -> int:
-    """Many cameras write 12 bits into a 16-bit file, and only the brightest pixel shows it."""
-    return WHITE_12 if peak <= WHITE_12 else WHITE_16
+        if not isinstance(record, Mapping) or set(record) - set(_OPTIONAL_KEYS) != set(_KEYS):
+            raise DataError(
+                f"a preprocessing record must have the keys {', '.join(_KEYS)}, "
+                f"and may have {' and '.join(_OPTIONAL_KEYS)}"
+            )
+        return cls(**{key: tuple(value) if isinstance(value, list) else value for key, value in record.items()})  # type: ignore[arg-type]

@@ -15,11 +15,9 @@ from archc.data.files.readers import BatchOpener, PathName, describe_entries, lo
 from archc.data.files.table import TABLE_SUFFIXES, list_table
 from archc.data.named import NAMED_SETS, NamedSet
 from archc.data.npz import describe_npz, read_npz
-from archc.data.preprocessing import Preprocessing
+from archc.data.preprocessing import DEFAULT_RESIZE, LARGEST_SIDE, Preprocessing
 from archc.data.zarr_store import describe_zarr, is_zarr, read_zarr
 from archc.errors import DataError
-
-LARGEST_SIDE = 2048
 
 Size = int | tuple[int, int]
 
@@ -29,24 +27,31 @@ def load(
     *,
     data_dir: PathName | None = None,
     size: Size | None = None,
-    resize: str = "crop",
+    resize: str = DEFAULT_RESIZE,
+    bit_depth: int | None = None,
+    encoding: str | None = None,
     unlabeled: PathName | None = None,
     skip_unreadable: bool = False,
     preprocessing: Preprocessing | None = None,
     threads: int | None = None,
+    memory: int | str | None = None,
     open_batch: BatchOpener = local_batch,
 ) -> Dataset:
     """Reads a named data set, an .npz file, a Zarr store, a folder of class folders, or a CSV file of paths and labels.
 
     `data_dir` holds a named set's files, which are otherwise downloaded. `size` (a side, or a height and a width)
-    and `resize` apply to image files, and a fitted model's `preprocessing` takes the place of both. `unlabeled` is
-    a folder of further images, and takes the place of a named set's own. `open_batch` is how a cluster takes
-    over the decoding of files.
+    and `resize` apply to image files, and a fitted model's `preprocessing` takes the place of both. `bit_depth` is
+    that of 16-bit files which declare none, and `encoding` that of a CSV file. `unlabeled` is a folder of further
+    images, and takes the place of a named set's own. Decoding keeps to `threads` and to the budget `memory`, as a
+    fit does. `open_batch` is how a cluster takes it over.
     """
     sides = _as_sides(size)
     if unlabeled is not None and not Path(unlabeled).exists():
         raise DataError(f"there is no folder {unlabeled} of unlabelled images")
-    match _identify(source):
+    found = _identify(source, encoding)
+    if bit_depth is not None and unlabeled is None and not isinstance(found, list):
+        raise DataError(f"--bit-depth applies to image files, but {source} holds arrays")
+    match found:
         case NamedSet() as named:
             _check_native_size(named.description, sides, source)
             dataset = named.load(None if data_dir is None else Path(data_dir).expanduser())
@@ -63,19 +68,23 @@ def load(
                 skip_unreadable=skip_unreadable,
                 threads=threads,
                 open_batch=open_batch,
+                bit_depth=bit_depth,
+                memory=memory,
             )
     dataset = replace(dataset, size_is_given=size is not None)
     if unlabeled is None:
         return dataset
     like_training = dataset.preprocessing or replace(Preprocessing.like(dataset.train.images), resize=resize)
-    images, _, skipped = read_images(unlabeled, like_training, skip_unreadable, threads, open_batch)
+    images, _, skipped = read_images(
+        unlabeled, like_training, skip_unreadable, threads, open_batch, bit_depth=bit_depth, memory=memory
+    )
     return replace(dataset, unlabeled=images, skipped=dataset.skipped + skipped)
 
 
-def describe(source: PathName, *, size: Size | None = None) -> Description:
+def describe(source: PathName, *, size: Size | None = None, encoding: str | None = None) -> Description:
     """What `load` would give, with no download and no pixel read. For STL-10, `train` is the size of one fold."""
     sides = _as_sides(size)
-    match _identify(source):
+    match _identify(source, encoding):
         case NamedSet(description=description):
             pass
         case Path() as archive:
@@ -86,7 +95,7 @@ def describe(source: PathName, *, size: Size | None = None) -> Description:
     return replace(description, size_is_given=size is not None)
 
 
-def _identify(source: PathName) -> NamedSet | Path | list[Entry]:
+def _identify(source: PathName, encoding: str | None) -> NamedSet | Path | list[Entry]:
     """A named set, the path of an .npz file or a Zarr store, or the files that a folder or a table lists."""
     if isinstance(source, str):
         for name, named in NAMED_SETS.items():
@@ -102,7 +111,7 @@ def _identify(source: PathName) -> NamedSet | Path | list[Entry]:
     if path.is_dir():
         return path if is_zarr(path) else list_folder(path)
     if path.suffix.lower() in TABLE_SUFFIXES:
-        return list_table(path)
+        return list_table(path, encoding)
     if path.suffix.lower() == ".npz":
         return path
     raise DataError(f"{path} is not a folder, an .npz file or a .csv file")

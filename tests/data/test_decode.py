@@ -1,4 +1,6 @@
+import struct
 import sys
+import zlib
 
 import imagecodecs
 import numpy as np
@@ -6,8 +8,9 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import ExifTags, Image, ImageOps
 
-from archc.data import Preprocessing, read_images
+from archc.data import Preprocessing, load, read_images
 from archc.data.files import decode
+from archc.data.files.header import read_header
 from archc.errors import DataError
 
 
@@ -61,7 +64,7 @@ def test_exif_orientation_is_applied_once(save, noise, suffix, orientation):
     path = save(f"a.{suffix}", stored, exif=oriented(orientation), quality=100, lossless=True)
     stored.getexif()[ExifTags.Base.Orientation] = orientation
     upright = np.asarray(ImageOps.exif_transpose(stored))
-    header = decode.read_header(str(path))
+    header = read_header(str(path))
     assert (header.height, header.width) == upright.shape
     assert_allclose(read(path, *upright.shape, 1)[..., 0], upright, atol=2)
 
@@ -86,8 +89,7 @@ def test_a_16_bit_tiff_in_separate_planes(save, noise):
         (np.uint8(51), 65535, 13107),
         (np.uint8(51), 4095, 819),
         (np.uint8(51), 1, 0.2),
-        (np.uint16(13107), 255, 51),
-        (np.uint16(819), 255, 51),
+        (np.uint16(52428), 255, 204),
         (np.uint16(819), 65535, 819),
     ],
 )
@@ -105,8 +107,10 @@ def test_the_three_ways_to_resize(save):
 def test_a_big_jpeg_is_decoded_at_reduced_scale(save):
     image = Image.linear_gradient("L").resize((800, 640))
     path = save("a.jpg", image)
-    assert decode.decode(str(path), decode.read_header(str(path)), 64).shape == (80, 100, 1)
-    assert_allclose(read(path, 16, 16, 1)[..., 0], ImageOps.fit(image, (16, 16), Image.Resampling.BILINEAR), atol=2)
+    assert decode.decode(str(path), read_header(str(path)), (64, 64)).shape == (80, 100, 1)
+    assert_allclose(
+        read(path, 16, 16, 1, resize="crop")[..., 0], ImageOps.fit(image, (16, 16), Image.Resampling.BILINEAR), atol=2
+    )
 
 
 def test_broken_exif_does_not_spoil_a_photo(save):
@@ -128,7 +132,7 @@ def test_heic_without_the_extra_names_the_install_command(save, monkeypatch):
 
 
 def test_the_pixel_limit(save, noise, monkeypatch):
-    monkeypatch.setattr(decode, "MOST_PIXELS", 47)
+    monkeypatch.setattr("archc.data.files.header.MOST_PIXELS", 47)
     with pytest.raises(DataError, match="8×6 is over the limit of 47 pixels"):
         read(save("a.png", noise(6, 8)), 6, 8, 1)
 
@@ -138,3 +142,69 @@ def test_float_files_and_postscript_are_refused(save, noise):
         read(save("a.tif", np.zeros((4, 4), np.float32)), 4, 4, 1)
     with pytest.raises(DataError, match="not an image in a format that archc reads"):
         read(save("a.jpg", noise(4, 4), format="EPS"), 4, 4, 1)
+
+
+@pytest.mark.parametrize(("orientation", "least"), [(1, (32, 200)), (6, (200, 32))])
+def test_a_jpeg_is_reduced_as_far_as_both_sides_allow(save, orientation, least):
+    path = str(save("a.jpg", np.zeros((256, 1600), np.uint8), exif=oriented(orientation)))
+    assert decode.decode(path, read_header(path), least).shape[:2] == least
+
+
+@pytest.mark.parametrize("resize", ["stretch", "crop"])
+def test_a_large_picture_is_resized_as_if_whole(save, noise, resize):
+    pixels = noise(900, 700)
+    box = (0, 100, 700, 800) if resize == "crop" else None
+    whole = Image.fromarray(pixels.astype(np.float32)).resize((50, 50), Image.Resampling.BILINEAR, box)
+    assert_array_equal(read(save("a.png", pixels), 50, 50, 1, resize=resize)[..., 0], np.rint(whole))
+
+
+def tiff(pixels, **options):
+    return bytes(imagecodecs.tiff_encode(pixels, **options))
+
+
+@pytest.mark.parametrize("compression", ["none", "lzw"])
+@pytest.mark.parametrize("white", [255, 65535])
+def test_white_is_zero(save, noise, white, compression):
+    pixels = noise(6, 8, white=white)
+    path = save("a.tif", tiff(white - pixels, photometric="miniswhite", compression=compression))
+    assert_array_equal(read(path, 6, 8, 1, white=white)[..., 0], pixels)
+
+
+@pytest.mark.parametrize("compression", ["none", "lzw"])
+@pytest.mark.parametrize("planar", ["contig", "separate"])
+@pytest.mark.parametrize("white", [255, 65535])
+def test_premultiplied_alpha_is_applied_once(save, white, planar, compression):
+    pixels = np.full((5, 6, 4), np.array([0.4, 0.2, 0, 0.4]) * white).astype(np.min_scalar_type(white))
+    stored = pixels if planar == "contig" else pixels.transpose(2, 0, 1).copy()
+    options = {"photometric": "rgb", "extrasample": "assocalpha", "planarconfig": planar, "compression": compression}
+    image = read(save("a.tif", tiff(stored, **options)), 5, 6, 3, white=white)
+    assert_allclose(image[0, 0] / white, [0.7, 0.5, 0.3], atol=0.005)
+
+
+@pytest.mark.parametrize("compression", ["none", "lzw"])
+def test_signed_bytes_keep_their_order(save, compression):
+    path = save("a.tif", tiff(np.array([[-128, -1, 0, 127]] * 2, np.int8), compression=compression))
+    assert read(path, 2, 4, 1)[0, :, 0].tolist() == [0, 127, 128, 255]
+
+
+@pytest.mark.parametrize("maxval", [1000, 4095, 65535])
+@pytest.mark.parametrize(("magic", "channels"), [("P5", 1), ("P6", 3), ("P2", 1), ("P3", 3)])
+def test_a_deep_pnm_file_keeps_its_values(save, noise, magic, channels, maxval):
+    pixels = noise(6, 8, channels, white=maxval)
+    body = pixels.astype(">u2").tobytes() if magic in ("P5", "P6") else " ".join(map(str, pixels.ravel())).encode()
+    path = save("set/a/1.pnm", f"{magic}\n# a camera\n8 6\n{maxval}\n".encode() + body)
+    dataset = load(path.parents[1])
+    assert dataset.preprocessing.white == maxval
+    assert_array_equal(dataset.train.images[:][0], pixels, strict=True)
+
+
+def test_a_declared_depth_is_believed_however_dark_the_picture(save):
+    png = save("plain.png", np.full((4, 4), 2570, np.uint16)).read_bytes()
+    chunk, after_ihdr = b"sBIT\x0c", 33
+    png = png[:after_ihdr] + struct.pack(">I5sI", 1, chunk, zlib.crc32(chunk)) + png[after_ihdr:]
+    paths = [
+        save("a.png", png),
+        save("a.pgm", b"P5 4 4 1023\n" + np.full(16, 40, ">u2").tobytes()),
+        save("a.tif", np.full((4, 4), 642, np.uint16), tiffinfo={ExifTags.Base.MaxSampleValue: 16383}),
+    ]
+    assert [read(path, 4, 4, 1)[0, 0, 0] for path in paths] == [10, 10, 10]

@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from archc.data import Description, Preprocessing, describe, load, read_images
-from archc.data.files.decode import Header
+from archc.data.files.header import Header
 from archc.data.files.sizing import choose_preprocessing
 from archc.errors import DataError
 
@@ -91,8 +91,8 @@ def test_unreadable_images_are_all_named_or_skipped(photos, save, noise):
 def test_mixed_depths_share_a_scale_that_prediction_repeats(save, white):
     save("photos/a/1.png", np.full((10, 14, 3), 255, np.uint8))
     root = save("photos/b/1.png", np.full((20, 9), white, np.uint16)).parents[1]
-    dataset = load(root, resize="stretch")
-    assert dataset.preprocessing == Preprocessing(10, 10, 3, "stretch", white)
+    dataset = load(root, size=10, bit_depth=white.bit_length())
+    assert dataset.preprocessing.white == white
     assert_array_equal(dataset.train.images[:], np.full((2, 10, 10, 3), white, np.uint16), strict=True)
     alone, paths, skipped = read_images([root / "a"], dataset.preprocessing)
     assert (paths, skipped) == ([str(root / "a" / "1.png")], ())
@@ -115,14 +115,19 @@ def test_a_missing_file_is_named():
     ("sizes", "chosen"),
     [
         ([(40, 120)] * 9, (40, 120)),
-        ([(3000, 4000)] * 9, (96, 96)),
-        ([(300, 400)] * 6_000, (64, 64)),
-        ([(300, 400)] * 60_000, (32, 32)),
-        ([(20, 30), (28, 28), (500, 500)], (28, 28)),
+        ([(3000, 4000)] * 9, (83, 111)),
+        ([(300, 400)] * 6_000, (55, 73)),
+        ([(300, 400)] * 60_000, (28, 36)),
+        ([(300, 400), (400, 300)] * 9, (96, 96)),
+        ([(1260, 500)] * 9, (151, 60)),
+        ([(28, 420)] * 9, (28, 329)),
+        ([(100, 9000)] * 9, (32, 288)),
+        ([(1, 5000)] * 9, (1, 2048)),
+        ([(20, 30), (28, 28), (500, 500)], (28, 30)),
     ],
 )
 def test_the_size_chosen(sizes, chosen):
-    headers = [Header("PNG", *size, colour=False, deep=False, orientation=1) for size in sizes]
+    headers = [Header("PNG", *size, colour=False) for size in sizes]
     assert choose_preprocessing(headers, None, "crop").shape == (*chosen, 1)
 
 
@@ -130,3 +135,17 @@ def test_the_size_chosen(sizes, chosen):
 def test_a_size_that_the_user_gave_is_marked(photos, read):
     root = photos("a/1.png", "b/1.png")
     assert (read(root).size_is_given, read(root, size=(6, 8)).size_is_given) == (False, True)
+
+
+def test_by_default_the_whole_picture_is_kept(save, tmp_path):
+    strip = np.zeros((28, 420), np.uint8)
+    strip[:, :10] = strip[:, -10:] = 255
+    dataset = load(save("set/a/1.png", strip).parents[1])
+    of_arrays = read_images(tmp_path / "set", Preprocessing.like(np.zeros((1, 60, 60, 1), np.uint8)))[0]
+    for images in (dataset.train.images[:], of_arrays[:]):
+        assert images[0, :, [0, -1]].min() > 200
+
+
+def test_folders_that_look_alike_are_one_class(photos):
+    root = photos("red fox/1.png", "red\u00a0fox/1.png", "red fox /1.png", "\u200bred  fox/1.png")
+    assert load(root).train.labels.tolist() == ["red fox"] * 4

@@ -14,7 +14,19 @@ def test_a_record_survives_json():
 
 
 @pytest.mark.parametrize(
-    "change", [{"height": 0}, {"width": 8.0}, {"channels": True}, {"resize": "zoom"}, {"white": [1]}, {"gamma": 2}]
+    "change",
+    [
+        {"height": 0},
+        {"width": 8.0},
+        {"channels": True},
+        {"resize": "zoom"},
+        {"white": [1]},
+        {"gamma": 2},
+        {"white": 7},
+        {"levels": [0]},
+        {"levels": 4},
+        {"white_is_assumed": 1},
+    ],
 )
 def test_a_bad_record_is_refused(change):
     with pytest.raises(DataError):
@@ -27,7 +39,10 @@ def test_a_bad_record_is_refused(change):
         ("uint8", None, 255),
         ("uint8", (0, 1), 255),
         ("uint16", None, 65535),
-        ("uint16", (0, 4000), 4095),
+        ("uint16", (0, 4000), 65535),
+        ("uint16", (0, 200), 65535),
+        ("float32", (-0.01, 1.001), 1),
+        ("float32", (0, 5), None),
         ("float32", (0, 0.9), 1),
         ("float64", (0, 250), 255),
         ("float32", (-2, 2), None),
@@ -35,7 +50,7 @@ def test_a_bad_record_is_refused(change):
     ],
 )
 def test_the_scale_of_arrays(dtype, value_range, white):
-    assert Preprocessing.for_arrays((6, 8, 3), dtype, value_range) == Preprocessing(6, 8, 3, "crop", white)
+    assert Preprocessing.for_arrays((6, 8, 3), dtype, value_range) == Preprocessing(6, 8, 3, "stretch", white)
 
 
 @pytest.mark.parametrize(("channels", "dtype", "message"), [(3, "float32", "scale"), (5, "uint8", "1 or 3 channels")])

@@ -54,3 +54,29 @@ def test_tables_as_people_save_them(save, tmp_path, content):
 def test_bad_tables_are_refused(save, text, message):
     with pytest.raises(DataError, match=message):
         load(save("set.csv", text.encode()))
+
+
+def labels(path, *encoding):
+    return [entry.label for entry in list_table(path, *encoding)]
+
+
+@pytest.mark.parametrize("names", ["αβγ", "ÀÉ", "猫犬", "€£", "ñ", "да", "🙂", "°µ"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_unicode_is_never_taken_for_something_else(save, names, encoding):
+    rows = [names[row % len(names)] for row in range(60)]
+    text = "path,label\n" + "".join(f"images/{row}.png,{name}\n" for row, name in enumerate(rows))
+    assert labels(save("set.csv", text.encode(encoding))) == rows
+
+
+def test_other_encodings_are_named(save):
+    path = save("set.csv", "path,label\na.png,猫、犬\n".encode("shift_jis"))
+    assert labels(path, "shift_jis") == ["猫、犬"]
+    for encoding, message in [(None, "--encoding"), ("utf-8", "can't decode"), ("klingon", "unknown encoding")]:
+        with pytest.raises(DataError, match=message):
+            labels(path, encoding)
+
+
+@pytest.mark.parametrize("gap", ["\u00a0", "\u202f", "\u3000", "  ", " \u200b", "\u00ad "])
+def test_odd_spaces_make_no_second_class_or_group(save, gap):
+    entries = list_table(save("set.csv", f"path,label,group\na.png,a b,p 1\nb.png,a{gap}b,p{gap}1".encode()))
+    assert [(entry.label, entry.group) for entry in entries] == [("a b", 0)] * 2

@@ -1,100 +1,131 @@
 """Decodes many files in parallel into one temporary file, and keeps account of those that fail."""
 
-import os
+import math
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 
 import numpy as np
 from tqdm import tqdm
 
+from archc import machine
 from archc.data.dataset import Unreadable
 from archc.data.failures import reason
-from archc.data.files.conform import conform
-from archc.data.files.decode import Header, decode, read_header
+from archc.data.files.conform import conform, conforming_bytes
+from archc.data.files.decode import decode, decoding_bytes
+from archc.data.files.header import Header, read_header
 from archc.data.files.sizing import choose_preprocessing
-from archc.data.images import ScratchImages
-from archc.data.preprocessing import WHITE_16, Preprocessing, white_of_16_bit
-from archc.errors import DataError
+from archc.data.images import Images, ScratchImages
+from archc.data.levels import levels_of
+from archc.data.preprocessing import Preprocessing
+from archc.errors import BudgetError, DataError
+from archc.settings import Settings
+from archc.units import format_bytes, round_up
 
-_PIXELS_IN_FLIGHT = 64_000_000  # over all threads, each pixel taking about 12 bytes
 _PIXELS_PER_TASK = 4_000_000  # little enough for Ctrl-C to act at once
 _MOST_FILES_PER_TASK = 128
+_SIDE_FOR_LEVELS = 256
+_MOST_BYTES_IN_FLIGHT = 1_000_000_000  # unless one file needs more
+# Files that take less are never refused: the plan then refuses such a budget, and knows what the whole fit needs.
+_LEAST_ROOM = 50_000_000
+_SPARE_BYTES = 10_000_000  # for threads and codecs
 
 
 class Batch:
     """Image files, numbered by row. Making one reads their headers."""
 
     def __init__(self, paths: Sequence[str], threads: int | None = None) -> None:
-        self._paths = paths
-        self._threads = threads or os.cpu_count() or 1
-        self._headers: dict[int, Header] = {}
+        self.paths = paths
+        self.headers: dict[int, Header] = {}
+        self.levels = np.full(len(paths), np.nan)  # once decoded, of the files that declare no depth
+        self._threads = threads
         self._failures: dict[int, str] = {}
         for row, path in enumerate(tqdm(paths, "Listing", unit="file", delay=1, leave=False, disable=None)):
             try:
-                self._headers[row] = read_header(path)
+                self.headers[row] = read_header(path)
             except Exception as error:  # on damaged bytes, decoders raise nearly every kind
                 self._failures[row] = reason(error)
-        if not self._headers:
+        if not self.headers:
             self.check(skip_unreadable=False)
 
     @property
     def readable_rows(self) -> np.ndarray:
-        return np.array([row for row in self._headers if row not in self._failures], np.intp)
+        return np.array([row for row in self.headers if row not in self._failures], np.intp)
 
     @property
     def unreadable(self) -> tuple[Unreadable, ...]:
-        return tuple(Unreadable(self._paths[row], cause) for row, cause in sorted(self._failures.items()))
+        return tuple(Unreadable(self.paths[row], cause) for row, cause in sorted(self._failures.items()))
+
+    @property
+    def declared_whites(self) -> set[int | None]:
+        return {header.white for header in self.headers.values()}
 
     def check(self, skip_unreadable: bool) -> None:
         """Names every unreadable file in one error, unless they may be skipped and others are left."""
-        failed, total = len(self._failures), len(self._paths)
+        failed, total = len(self._failures), len(self.paths)
         if failed == total or (failed and not skip_unreadable):
             advice = "" if failed == total else "\nRepair or remove them, or pass --skip-unreadable."
             listing = "".join(f"\n  {file}" for file in self.unreadable)
             raise DataError(f"cannot read {failed:,} of {total:,} images:{listing}{advice}")
 
-    def choose(self, size: tuple[int, int] | None, resize: str) -> Preprocessing:
-        return choose_preprocessing(self._headers.values(), size, resize)
+    def choose(self, size: tuple[int, int] | None, resize: str, stated_white: int | None = None) -> Preprocessing:
+        return choose_preprocessing(self.headers.values(), size, resize, stated_white)
 
-    def decode(self, target: Preprocessing, *, measure_white: bool = False) -> tuple[ScratchImages, Preprocessing]:
-        """One image for each path, of which only `readable_rows` may be read, and the preprocessing applied.
-
-        The 16-bit files go first: with `measure_white`, their brightest pixel sets the scale of the 8-bit ones.
-        """
-        images = ScratchImages((len(self._paths), *target.shape), target.dtype)
-        peak = self._decode_rows([row for row, header in self._headers.items() if header.deep], target, images)
-        if measure_white and target.white == WHITE_16:
-            target = replace(target, white=white_of_16_bit(peak))
-        self._decode_rows([row for row, header in self._headers.items() if not header.deep], target, images)
-        return images, target
-
-    def _decode_rows(self, rows: list[int], target: Preprocessing, images: ScratchImages) -> float:
-        """Returns the brightest value that it wrote."""
-        if not rows:
-            return 0
-        pixels = np.array([self._headers[row].height * self._headers[row].width for row in rows])
-        task_of_row = np.cumsum(np.maximum(pixels, _PIXELS_PER_TASK // _MOST_FILES_PER_TASK)) // _PIXELS_PER_TASK
-        tasks = np.split(np.array(rows), np.flatnonzero(np.diff(task_of_row)) + 1)
-        pool = ThreadPoolExecutor(max(1, min(self._threads, _PIXELS_IN_FLIGHT // int(pixels.max()))))
-        peak = 0.0
+    def decode(self, target: Preprocessing, undeclared_white: int, memory: int | str | None) -> Images:
+        """One image for each path, of which only `readable_rows` may be read. `memory` is the process's budget."""
+        images = ScratchImages((len(self.paths), *target.shape), target.dtype)
+        least = max(_PIXELS_PER_TASK // _MOST_FILES_PER_TASK, math.prod(target.shape))
+        task_of_row = np.cumsum([max(h.height * h.width, least) for h in self.headers.values()]) // _PIXELS_PER_TASK
+        tasks = np.split(np.array(list(self.headers)), np.flatnonzero(np.diff(task_of_row)) + 1)
+        block_bytes = max(map(len, tasks)) * math.prod(target.shape) * target.dtype.itemsize
+        pool = ThreadPoolExecutor(self._affordable_threads(target, block_bytes, memory))
         try:
-            with tqdm(desc="Decoding", total=len(rows), unit="file", delay=1, leave=False, disable=None) as progress:
-                peaks = pool.map(lambda task: self._decode_task(task, target, images), tasks)
-                for task, task_peak in zip(tasks, peaks, strict=True):
-                    peak = max(peak, task_peak)
-                    progress.update(len(task))
+            with tqdm(desc="Decoding", total=len(self.headers), unit="file", delay=1, leave=False, disable=None) as bar:
+                for count in pool.map(lambda rows: self._decode_task(rows, target, undeclared_white, images), tasks):
+                    bar.update(count)
         finally:
             pool.shutdown(cancel_futures=True)
-        return peak
+        if len(tasks) > 1:
+            machine.return_freed_memory()
+        return images
 
-    def _decode_task(self, rows: np.ndarray, target: Preprocessing, images: ScratchImages) -> float:
-        least_side = 2 * max(target.height, target.width)  # leaves the resize filter something to average
+    def _affordable_threads(self, target: Preprocessing, block_bytes: int, memory: int | str | None) -> int:
+        least = _least_size(target)
+        need, row = max(
+            (decoding_bytes(self.paths[row], header, least) + conforming_bytes(header, target) + block_bytes, row)
+            for row, header in self.headers.items()
+        )
+        resources, taken = Settings(threads=self._threads, memory=memory).resources(0), machine.resident_bytes()
+        room = max(resources.memory - taken - _SPARE_BYTES, _LEAST_ROOM)
+        if need > room:
+            header, enough = self.headers[row], round_up(taken + need + 2 * _SPARE_BYTES, 10_000_000)
+            raise BudgetError(
+                f"decoding {self.paths[row]} ({header.width}×{header.height}) takes {format_bytes(need)}, which the "
+                f"budget of {format_bytes(resources.memory)} does not leave; shrink such files, or allow "
+                f"{format_bytes(enough)} with --memory"
+            )
+        return max(1, min(resources.threads, min(room, _MOST_BYTES_IN_FLIGHT) // need))
+
+    def _decode_task(self, rows: np.ndarray, target: Preprocessing, white: int, images: ScratchImages) -> int:
         block = np.zeros((len(rows), *target.shape), target.dtype)
         for position, row in enumerate(rows.tolist()):
             try:
-                block[position] = conform(decode(self._paths[row], self._headers[row], least_side), target)
+                block[position] = self._decode_file(row, target, white)
+            except MemoryError:  # no fault of the file's, so it must not be skipped
+                raise
             except Exception as error:
                 self._failures[row] = reason(error)
         images.write(rows, block)
-        return float(block.max())
+        return len(rows)
+
+    def _decode_file(self, row: int, target: Preprocessing, undeclared_white: int) -> np.ndarray:
+        header = self.headers[row]
+        pixels = decode(self.paths[row], header, _least_size(target))
+        if header.white is None:
+            down, across = (-(-side // _SIDE_FOR_LEVELS) for side in pixels.shape[:2])
+            (self.levels[row],) = levels_of(pixels[None, ::down, ::across, : 3 if header.colour else 1])
+        return conform(pixels, header, header.white or undeclared_white, target)
+
+
+def _least_size(target: Preprocessing) -> tuple[int, int]:
+    """Leaves the resize filter something to average."""
+    return 2 * target.height, 2 * target.width

@@ -18,6 +18,9 @@ _READABLE_SUFFIXES = (
 # These are listed so that they are reported as unreadable, and do not drop out of a class unnoticed.
 _OTHER_PICTURE_SUFFIXES = (".dcm", ".exr", ".jp2", ".jxl", ".psd", ".svg", ".tga")
 _JUNK_FOLDERS = ("__MACOSX", "@eaDir", "$RECYCLE.BIN")
+# The soft hyphen, zero-width spaces and direction marks go. Joiners stay, because they change Persian and emoji.
+_INVISIBLE = "\u00ad\u061c\u200b\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2060\u2066\u2067\u2068\u2069\ufeff"
+_PLAIN_CHARACTERS = str.maketrans("\u2010\u2011", "--", _INVISIBLE)
 _UNLABELED_FOLDERS = ("unlabeled", "unlabelled")
 
 
@@ -33,8 +36,8 @@ def is_image_name(name: str) -> bool:
 
 
 def normal_label(text: str) -> str:
-    """macOS spells é as two characters, and it must be the same class as elsewhere."""
-    return unicodedata.normalize("NFC", text)
+    """Names that look the same are one class: macOS spells é as two characters, and pasted text has odd spaces."""
+    return " ".join(unicodedata.normalize("NFC", text.translate(_PLAIN_CHARACTERS)).split())
 
 
 def find_images(folder: Path) -> list[str]:

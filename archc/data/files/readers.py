@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from archc.data.dataset import Dataset, Description, Split, Unreadable
+from archc.data.files import depth
 from archc.data.files.listing import Entry, find_images, no_images_error
 from archc.data.images import Images, subset
-from archc.data.preprocessing import Preprocessing
+from archc.data.preprocessing import DEFAULT_RESIZE, Preprocessing
 from archc.errors import DataError
 
 if TYPE_CHECKING:
@@ -32,6 +33,9 @@ def read_images(
     skip_unreadable: bool = False,
     threads: int | None = None,
     open_batch: BatchOpener = local_batch,
+    *,
+    bit_depth: int | None = None,
+    memory: int | str | None = None,
 ) -> tuple[Images, list[str], tuple[Unreadable, ...]]:
     """The files, and all images below the folders, as a model wants them; their paths; and the files skipped."""
     _check_repeatable(preprocessing)
@@ -39,10 +43,12 @@ def read_images(
     if not sources:
         raise DataError("no image files or folders were given")
     paths = [path for source in sources for path in _expand(Path(source))]
-    batch = open_batch(paths, threads)
-    images, _ = batch.decode(preprocessing)
+    stated, batch = depth.stated_white(bit_depth), open_batch(paths, threads)
+    target = depth.with_stated_depth(preprocessing, batch.declared_whites, stated)
+    images = batch.decode(target, depth.undeclared_white(target, stated), memory)
     batch.check(skip_unreadable)
     rows = batch.readable_rows
+    depth.check_files(batch, rows, target, stated)
     return subset(images, rows), [paths[row] for row in rows], batch.unreadable
 
 
@@ -56,25 +62,36 @@ def read_entries(
     skip_unreadable: bool,
     threads: int | None,
     open_batch: BatchOpener,
+    bit_depth: int | None,
+    memory: int | str | None,
 ) -> Dataset:
     if preprocessing is not None:
         _check_repeatable(preprocessing)
     paths, labels, parts, groups = zip(*entries, strict=True)
-    batch = open_batch(paths, threads)
-    images, applied = batch.decode(preprocessing or batch.choose(size, resize), measure_white=preprocessing is None)
+    stated, batch = depth.stated_white(bit_depth), open_batch(paths, threads)
+    if preprocessing is None:
+        target = batch.choose(size, resize, stated)
+    else:
+        target = depth.with_stated_depth(preprocessing, batch.declared_whites, stated)
+    images = batch.decode(target, depth.undeclared_white(target, stated), memory)
     batch.check(skip_unreadable)
     whole = Split(images, np.array(labels), np.array(paths, object), None if groups[0] is None else np.array(groups))
     rows = batch.readable_rows
     part_of_row = np.array(parts)[rows]
-    splits = {part: whole.take(rows[part_of_row == part]) for part in np.unique(part_of_row).tolist()}
-    if "train" not in splits:
+    rows_of_part = {part: rows[part_of_row == part] for part in np.unique(part_of_row).tolist()}
+    if "train" not in rows_of_part:
         raise DataError(f"none of the training images of {name} can be read")
+    if preprocessing is None:
+        target = depth.with_training_levels(batch, rows_of_part["train"], target, stated)
+    for part_rows in rows_of_part.values():
+        depth.check_files(batch, part_rows, target, stated)
+    splits = {part: whole.take(part_rows) for part, part_rows in rows_of_part.items()}
     return Dataset(
         name,
         splits["train"],
         splits.get("validation"),
         splits.get("test"),
-        preprocessing=applied,
+        preprocessing=preprocessing or target,
         skipped=batch.unreadable,
     )
 
@@ -84,7 +101,7 @@ def describe_entries(entries: Sequence[Entry], size: tuple[int, int] | None) -> 
     readable = [entries[row] for row in batch.readable_rows]
     labels = [entry.label for entry in readable if entry.part == "train"]
     test_count = sum(entry.part == "test" for entry in readable)
-    return Description(batch.choose(size, "crop").shape, len(set(labels)), len(labels), test_count)
+    return Description(batch.choose(size, DEFAULT_RESIZE).shape, len(set(labels)), len(labels), test_count)
 
 
 def _expand(source: Path) -> list[str]:

@@ -1,31 +1,40 @@
 """Chooses the size, channels and depth for a set of files, from their headers."""
 
-import statistics
 from collections.abc import Collection
 
-from archc.data.files.decode import Header
-from archc.data.preprocessing import WHITE_8, WHITE_16, Preprocessing
+import numpy as np
+
+from archc.data.files.header import Header
+from archc.data.preprocessing import LARGEST_SIDE, WHITE_16, Preprocessing
 
 _MOST_NATIVE_PIXELS = 96 * 96
-# A fit's time follows the number of pixels, so more files get smaller images.
+# A fit's time follows the number of pixels, so more files get smaller images: those of a square of this side.
 _SIDE_BY_MOST_FILES = {5_000: 96, 20_000: 64, 50_000: 48}
 _SIDE_FOR_MORE_FILES = 32
+_LEAST_SHORT_SIDE = 16
 
 
-def choose_preprocessing(headers: Collection[Header], size: tuple[int, int] | None, resize: str) -> Preprocessing:
+def choose_preprocessing(
+    headers: Collection[Header], size: tuple[int, int] | None, resize: str, stated_white: int | None = None
+) -> Preprocessing:
     """Loses no colour and no depth that any file has."""
-    height, width = size or _choose_size(headers)
+    height, width = size or _choose_size(np.array([(header.height, header.width) for header in headers]))
     channels = 3 if any(header.colour for header in headers) else 1
-    white = WHITE_16 if any(header.deep for header in headers) else WHITE_8
+    white = max(header.white or stated_white or WHITE_16 for header in headers)
     return Preprocessing(height, width, channels, resize, white)
 
 
-def _choose_size(headers: Collection[Header]) -> tuple[int, int]:
-    match list({(header.height, header.width) for header in headers}):
-        case [(height, width)] if height * width <= _MOST_NATIVE_PIXELS:
-            return height, width
-    affordable = next(
-        (side for most, side in _SIDE_BY_MOST_FILES.items() if len(headers) <= most), _SIDE_FOR_MORE_FILES
-    )
-    side = min(affordable, statistics.median_high(min(header.height, header.width) for header in headers))
-    return side, side
+def _choose_size(sizes: np.ndarray) -> tuple[int, int]:
+    """The files' typical shape, shrunk to an affordable area."""
+    if (sizes == sizes[0]).all() and sizes[0].prod() <= _MOST_NATIVE_PIXELS:
+        height, width = np.minimum(sizes[0], LARGEST_SIDE).tolist()
+        return height, width
+    side = next((side for most, side in _SIDE_BY_MOST_FILES.items() if len(sizes) <= most), _SIDE_FOR_MORE_FILES)
+    # The mean of the quartiles ignores odd files, and gives a square for a mix of upright and sideways ones.
+    tallness = float(np.exp(np.quantile(np.log(sizes[:, 0] / sizes[:, 1]), [0.25, 0.75]).mean()))
+    elongation = max(tallness, 1 / tallness)
+    own_short, own_long = np.median(np.sort(sizes), axis=0)
+    # A thin strip is squeezed along its length, because filters need some pixels across it.
+    short = round(min(own_short, max(side / elongation**0.5, side / 3, _LEAST_SHORT_SIDE)))
+    long = round(min(own_long, short * elongation, side**2 // short, LARGEST_SIDE))
+    return (long, short) if tallness > 1 else (short, long)

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import logging
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -16,7 +17,7 @@ from archc.errors import DataError
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
 
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # what spreadsheets save
+_ENCODINGS = ["utf-8", "windows-1252"]  # what spreadsheets save without a byte-order mark, in the order tried
 _DELIMITERS = ",;\t|"
 _MOST_ROWS_ABOVE_HEADER = 20
 _HEADINGS = {
@@ -25,6 +26,8 @@ _HEADINGS = {
     "group": ("group", "groups", "groupid"),
     "split": ("split",),
 }
+
+logging.getLogger("bs4").addHandler(logging.NullHandler())  # it remarks on bytes that it cannot decode
 
 
 @dataclass(frozen=True)
@@ -35,19 +38,26 @@ class _Layout:
     columns: dict[str, int]
 
 
-def list_table(path: Path) -> list[Entry]:
+def list_table(path: Path, encoding: str | None = None) -> list[Entry]:
     """The rows of the file. A relative path starts at the file's own folder."""
-    from charset_normalizer import from_bytes
-
     with reading(path, "a CSV file"):
-        decoded = from_bytes(path.read_bytes(), cp_isolation=_ENCODINGS, threshold=1.0).best()
-        if decoded is None:
-            raise ValueError("it is not text in a known encoding; save it as UTF-8")
-        text = str(decoded)
+        text = _text(path.read_bytes(), encoding)
         entries = _entries(text, _find_layout(text), path.parent)
     if not any(entry.part == "train" for entry in entries):
         raise DataError(f"{path} lists no training images")
     return entries
+
+
+def _text(raw: bytes, encoding: str | None) -> str:
+    from bs4.dammit import UnicodeDammit
+
+    if encoding:
+        return raw.decode(encoding)
+    decoded = UnicodeDammit(raw, user_encodings=_ENCODINGS)
+    guessed = decoded.original_encoding not in (*_ENCODINGS, decoded.detector.sniffed_encoding)
+    if decoded.unicode_markup and (guessed or decoded.contains_replacement_characters):
+        raise ValueError("it is not UTF-8, UTF-16 or Windows-1252 text; name its encoding with --encoding")
+    return decoded.unicode_markup or ""
 
 
 def _rows(text: str, delimiter: str, *, strict: bool) -> Iterator[tuple[int, list[str]]]:
@@ -56,7 +66,7 @@ def _rows(text: str, delimiter: str, *, strict: bool) -> Iterator[tuple[int, lis
     line = 1
     try:
         for row in reader:
-            if any(cells := [cell.strip() for cell in row]):
+            if any(cells := [cell.strip().lstrip("\ufeff") for cell in row]):
                 yield line, cells
             line = reader.line_num + 1
     except csv.Error as error:
@@ -105,7 +115,7 @@ def _entries(text: str, layout: _Layout, folder: Path) -> list[Entry]:
             continue
         values = _values(line, cells, layout)
         path = str(folder / values["path"].replace("\\", "/"))
-        entry = Entry(path, normal_label(values["label"]), SPLIT_BY_WORD[values.get("split", "train").lower()])
+        entry = Entry(path, values["label"], SPLIT_BY_WORD[values.get("split", "train").lower()])
         if label_of_path.setdefault(path, entry.label) != entry.label:
             raise ValueError(f"line {line} gives {values['path']} a second label, but an image has one class")
         if "group" in values:
@@ -122,6 +132,7 @@ def _values(line: int, cells: list[str], layout: _Layout) -> dict[str, str]:
     if any(cells[len(layout.header) :]):
         raise ValueError(f"line {line} has too many cells; quote any cell that contains {layout.delimiter!r}")
     values = {role: cells[column] if column < len(cells) else "" for role, column in layout.columns.items()}
+    values |= {role: normal_label(cell) for role, cell in values.items() if role != "path"}
     for role in ("path", "label"):
         if not values[role]:
             raise ValueError(f"line {line} has no {role}")
