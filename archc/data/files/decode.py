@@ -18,9 +18,9 @@ from archc.data.files.header import SIDEWAYS, Header, open_file, pillow_image
 _SEPARATE_PLANES = 2
 _JPEG_FORMATS = ("JPEG", "MPO")
 _JPEG_REDUCTIONS = (8, 4, 2)
-# Measured: what a decoder keeps for each pixel, beside Pillow's image and the array.
-_DECODER_BYTES = {"WEBP": 10, "AVIF": 10, "HEIF": 10}
-_PLAIN_PNM_BYTES = 16  # for each byte of a file of decimal numbers
+_DECODER_BYTES = {"WEBP": 3, "AVIF": 3, "HEIF": 3}  # measured, for each pixel, beyond what Pillow's own decoders take
+_PLAIN_PNM_BYTES = 80  # for each sample that is written as a decimal number
+_MOST_PNM_HEADER_BYTES = 4096
 
 # libpng remarks on harmless flaws in metadata, once for each file.
 logging.getLogger("imagecodecs").addHandler(logging.NullHandler())
@@ -51,21 +51,22 @@ def decoding_bytes(path: str, header: Header, least: tuple[int, int]) -> int:
     """The most memory that `decode` holds at once."""
     pixels, channels = header.height * header.width, _channels(header)
     array = channels * (2 if header.deep else 1)
-    pillow = (4 if channels > 1 else array) + 2 * array  # its image, and two copies on the way to an array
+    # Its image, perhaps a converted one, and the array, of which older releases make a second copy.
+    pillow = 5 + 2 * array if channels > 1 else 3 * array
     if header.format in _JPEG_FORMATS:
         most = min(header.height // least[0], header.width // least[1])
         reduction = next((factor for factor in _JPEG_REDUCTIONS if factor <= most), 1)
         coefficients = 2 * channels * header.progressive  # of the full size, kept until the last scan
-        return pixels * (pillow + 4) // reduction**2 + pixels * coefficients
+        return pixels * pillow // reduction**2 + pixels * coefficients
     stored = os.path.getsize(path)  # noqa: PTH202 (see open_file)
-    if header.format == "PPM" and stored > 1.5 * pixels * array:
-        return _PLAIN_PNM_BYTES * stored
-    if header.format == "PNG" or (header.format == "PPM" and header.deep) or _is_beyond_pillow(header):
+    if header.format == "PPM" and header.deep:
+        plain = abs(stored - pixels * array) > _MOST_PNM_HEADER_BYTES
+        return stored + pixels * (channels * _PLAIN_PNM_BYTES if plain else array)
+    if header.format == "PNG" or _is_beyond_pillow(header):
         return stored + pixels * array
-    conversion = 4 * (header.format in ("GIF", "TIFF") and header.colour)
-    return stored * (header.format in _DECODER_BYTES) + pixels * (
-        pillow + conversion + _DECODER_BYTES.get(header.format, 0)
-    )
+    if header.format in _DECODER_BYTES:
+        return stored + pixels * (pillow + _DECODER_BYTES[header.format])
+    return pixels * pillow
 
 
 def _channels(header: Header) -> int:
