@@ -18,8 +18,8 @@ _READABLE_SUFFIXES = (
 # These are listed so that they are reported as unreadable, and do not drop out of a class unnoticed.
 _OTHER_PICTURE_SUFFIXES = (".dcm", ".exr", ".jp2", ".jxl", ".psd", ".svg", ".tga")
 _JUNK_FOLDERS = ("__MACOSX", "@eaDir", "$RECYCLE.BIN")
-# The soft hyphen, zero-width spaces and direction marks go. Joiners stay, because they change Persian and emoji.
-_INVISIBLE = "\u00ad\u061c\u200b\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2060\u2066\u2067\u2068\u2069\ufeff"
+# NUL, the soft hyphen, zero-width spaces and direction marks go. Joiners stay: they change Persian and emoji.
+_INVISIBLE = "\0\u00ad\u061c\u200b\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2060\u2066\u2067\u2068\u2069\ufeff"
 _PLAIN_CHARACTERS = str.maketrans("\u2010\u2011", "--", _INVISIBLE)
 _UNLABELED_FOLDERS = ("unlabeled", "unlabelled")
 
