@@ -17,13 +17,13 @@ from archc.execution.threads import blas_threads, in_order
 
 __all__ = ["repeat_groups", "sketches_of"]
 
-RANKS = np.array([1, 10, 14, 20, 28, 40, 56, 80, 112])  # of the neighbours whose distances are kept
-FEW = 0.68  # a repeat is within this share of the distance to the tenth neighbour
+RANKS = np.array([1, 16, 22, 30, 42, 58, 80, 112])  # of the neighbours whose distances are kept
+FEW = 0.72  # a repeat is within this share of the distance to the 16th neighbour
 LEAP = 0.15  # or it is one of a crowd that lies within this share of the distance to the images beyond
-DOZENS = 0.3  # and then the reach is this share, to take in the crowd's stragglers
-STRICTEST = 0.3  # what is left of the reach among the plainest and most alike pictures
+DOZENS = 0.4  # and then the reach is this share, to take in the crowd's stragglers
+STRICTEST = 0.28  # what is left of the reach among the plainest and most alike pictures
 TOO_ALIKE = 0.06  # a re-save moves a picture about this far, so among closer look-alikes it cannot be told
-UNRELATED = 0.7  # the usual distance from a photograph to its tenth neighbour
+UNRELATED = 0.75  # the usual distance from a photograph to its 16th neighbour
 ALL_PAIRS = 2000  # up to this many images, comparing all pairs costs no more than searching
 SEARCHES = 6
 BUCKET = 320
@@ -55,8 +55,9 @@ def _reach(neighbours: ndarray, coverage: ndarray) -> ndarray:
     """The distance within which another image is a repeat, from the distances to the neighbours at RANKS."""
     beyond = neighbours[:, 1:]
     # Look-alikes come close by chance where there are many, and where a plain ground leaves little by which to differ.
-    trust = np.clip(np.minimum(beyond / UNRELATED, 1) ** 2 * coverage[:, None] ** 4, STRICTEST, 1)
-    room = beyond * trust * (beyond > TOO_ALIKE)
+    usual = np.minimum(beyond, UNRELATED)
+    trust = np.clip((usual / UNRELATED) ** 2 * coverage[:, None] ** 4, STRICTEST, 1)
+    room = usual * trust * (beyond > TOO_ALIKE)
     # Dozens of repeats are each other's neighbours, and show as a leap in distance when the rank doubles.
     leaps = beyond[:, :-2] < LEAP * beyond[:, 2:]
     return np.maximum(FEW * room[:, 0], DOZENS * (room[:, 2:] * leaps).max(1))

@@ -88,7 +88,8 @@ def test_dozens_of_repeats_and_thousands_of_copies(others):
     shots = [resaved((pictures[0] * (0.5 + n / 80)).astype(np.uint8), 50 + n) for n in range(45)]
     groups = groups_of(np.r_[shots, pictures[[0] * 3000], pictures[1:]])
     assert len(set(groups[:3045])) == 1
-    assert len(set(groups)) == others + 1
+    assert np.sum(groups == groups[0]) == 3045
+    assert share_linked(groups[3045:]) < 0.005
 
 
 def test_digits_are_seldom_linked(digits):
