@@ -14,12 +14,13 @@ if TYPE_CHECKING:
     from archc.api import fit
     from archc.data import load as load_data
     from archc.evaluation import evaluate, predict_files
-    from archc.experiments import Result, experiment
+    from archc.experiments import experiment
     from archc.explanation import Explanation, explain
     from archc.metrics import Evaluation
     from archc.model import Model
     from archc.model_file import load
     from archc.report import write_report
+    from archc.results import Result
     from archc.sweeping import sweep
 
 # An idle OpenBLAS thread spins for 2^this cycles. At the usual 28, NumPy's and SciPy's take the cores from each other.
@@ -29,7 +30,7 @@ _LAZY = {
     "Evaluation": "archc.metrics:Evaluation",
     "Explanation": "archc.explanation:Explanation",
     "Model": "archc.model:Model",
-    "Result": "archc.experiments:Result",
+    "Result": "archc.results:Result",
     "evaluate": "archc.evaluation:evaluate",
     "experiment": "archc.experiments:experiment",
     "explain": "archc.explanation:explain",

@@ -1,38 +1,93 @@
-"""Turns a preset into a string for the data at hand: validation images decide whether mirrors and shifts help."""
+"""Turns a preset into a string for the data at hand: a trial on few images decides whether mirrors and shifts help."""
 
 from dataclasses import replace
 
+import numpy as np
+from numpy import ndarray
+
+from archc.classifiers import KernelClassifier
+from archc.execution.shifting import Shifting
 from archc.fitting import fit_together
 from archc.language import Architecture
+from archc.model import Model
 from archc.presets import PRESETS, preset_architecture
 from archc.progress import Progress
 from archc.settings import Settings
+from archc.solvers.calibration import judge
+from archc.solvers.kernel import dot_products, flip_kernel, gaussian
+from archc.solvers.leave_out import LeaveOut
 from archc.training import TrainingSet
 
-_TRIAL_IMAGES = 800  # to fit on, and at most as many to validate on
+_TRIAL_IMAGES, _MOST_TRIAL_IMAGES = 1200, 4000
+_IMAGES_OF_A_RARE_CLASS = 12
 _BENEFIT_OF_DOUBT = 1.02  # where the trial cannot tell, Flip and Shift gain more often than they lose
+_PASSING_SHARE = 0.4  # of a class's own score: images that gain so much of it by a move now pass for that class
+_LEAST_OWN_SCORE = 0.15  # stands in for that of a class with too few images to have one
+_SIGNIFICANCE = 5  # standard errors; there are many pairs of classes
 
 
-def choose_architecture(preset: str, training: TrainingSet, settings: Settings, progress: Progress) -> Architecture:
-    """The fast preset is fitted with and without each, on a few of the images."""
-    problem = training.problem()
-    plain = preset_architecture(preset, problem.shape, problem.images, flip=False)
-    if not problem.validation or not plain.branches[0].layers:
+def choose_architecture(
+    preset: str, training: TrainingSet, settings: Settings, progress: Progress, shrinks: bool = True
+) -> Architecture:
+    problem, count = training.problem(), max(_TRIAL_IMAGES, 3 * len(training.classes))
+    plain = preset_architecture(preset, problem.shape, problem.images, False, False, shrinks)
+    if not problem.validation or not plain.branches[0].layers or count > _MOST_TRIAL_IMAGES:
         return plain
-    trial = training.sample(max(_TRIAL_IMAGES, 4 * len(training.classes)), settings.seed)
-    fast = preset_architecture("fast", problem.shape, len(trial.labels), flip=False)
+    trial = training.sample(count, _IMAGES_OF_A_RARE_CLASS, settings.seed)
+    fast = preset_architecture("fast", problem.shape, len(trial.labels), True, False, shrinks)
 
-    def losses(*candidates: Architecture) -> dict[Architecture, float]:
-        fitted = fit_together(candidates, trial, replace(settings, cache=False), Progress())
-        return {model.architecture: model.choice.validation_loss or 0 for models in fitted for model in models}
+    def fitted(architecture: Architecture) -> Model:
+        ((model,),) = fit_together([architecture], trial, replace(settings, cache=False), Progress())
+        return model
 
     progress.note("trying whether mirrored images keep their class")
-    flipped = replace(fast, flip=True)
-    known = losses(fast, flipped)
-    winner = flipped if known[flipped] < _BENEFIT_OF_DOUBT * known[fast] else fast
-    shift = False
-    if PRESETS[preset].shifts:
+    symmetries = _Symmetries(fitted(fast), trial)
+    flip, shift = symmetries.mirror_helps(), False
+    if PRESETS[preset].shifts and not symmetries.shift_confuses(settings.seed):
         progress.note("trying whether shifted images do")
-        (loss,) = losses(replace(winner, shifts=1)).values()
-        shift = loss < _BENEFIT_OF_DOUBT * known[winner]
-    return preset_architecture(preset, problem.shape, problem.images, winner.flip, shift)
+        without, shifted = (fitted(replace(fast, flip=flip, shifts=n)).choice.validation_loss or 0 for n in (0, 1))
+        shift = shifted < _BENEFIT_OF_DOUBT * without
+    return preset_architecture(preset, problem.shape, problem.images, flip, shift, shrinks)
+
+
+class _Symmetries:
+    """Judged on a Flip model's features, by classifiers that leave out each image's group in turn."""
+
+    def __init__(self, model: Model, trial: TrainingSet) -> None:
+        assert isinstance(model.classifier, KernelClassifier)
+        self._model, self._embedding, self._trial = model, model.classifier.embedding, trial
+        self._width, self._even = model.choice.width, self._embedding.even.shape[1]
+        self._truth = (trial.labels[:, None] == np.arange(len(trial.classes))).astype(np.float32)
+        self._shares = self._truth.mean(0)
+        self._points = self._embedding(model.features_of(trial.images), 16)
+        self._dots = dot_products(self._points, self._points, self._even)
+        self._plain = self._fit(gaussian(np.add(*self._dots), self._width))
+
+    def mirror_helps(self) -> bool:
+        if self._confuses(gaussian(np.subtract(*self._dots), self._width)):
+            return False
+        fits = self._plain, self._fit(flip_kernel(*self._dots, self._width))
+        plain, flipped = (judge(fit.outputs + self._shares, self._trial.labels).loss for fit in fits)
+        return flipped < _BENEFIT_OF_DOUBT * plain
+
+    def shift_confuses(self, seed: int) -> bool:
+        count = len(self._points)
+        moved = Shifting(range(count, 2 * count), seed).applied(self._trial.images, count + self._trial.numbers)
+        return self._confuses(
+            gaussian(self._embedding(self._model.features_of(moved), 16) @ self._points.T, self._width)
+        )
+
+    def _fit(self, matrix: ndarray) -> LeaveOut:
+        return LeaveOut(matrix, self._truth - self._shares, self._model.choice.penalty, self._trial.groups)
+
+    def _confuses(self, moved: ndarray) -> bool:
+        """Whether some class's images, once moved, pass for another's. The mean loss would not notice a rare one."""
+        sizes, gains = self._truth.sum(0)[:, None], self._plain.outputs_at(moved) - self._plain.outputs
+        mean_gains = self._truth.T @ gains / sizes  # from each class, to each class
+        own = np.maximum((self._truth * self._plain.outputs).sum(0) / sizes[:, 0], _LEAST_OWN_SCORE)
+        # The noise in a class's gains is read from the images of all third classes.
+        squares = self._truth.T @ np.square(gains)
+        thirds = np.maximum(len(gains) - sizes - sizes.T, 1)
+        errors = np.sqrt(np.maximum(squares.sum(0) - squares - squares.diagonal(), 0) / thirds / sizes)
+        np.fill_diagonal(mean_gains, 0)
+        return bool(((mean_gains > _PASSING_SHARE * own) & (mean_gains > _SIGNIFICANCE * errors)).any())

@@ -7,11 +7,13 @@ from typing import Any
 import numpy as np
 from numpy import ndarray
 
+from archc import machine
 from archc.data import Dataset, Preprocessing, Split, Unreadable, read_images
 from archc.data.files.listing import normal_label
 from archc.data.files.readers import PathName
 from archc.data.levels import usual_levels
 from archc.errors import DataError, SettingsError
+from archc.grouping import with_repeats_of
 from archc.metrics import Evaluation
 from archc.model import Model, evaluation_of, probabilities_of
 from archc.sites import site_for
@@ -74,7 +76,12 @@ def evaluate(
         if dataset.preprocessing not in (fitted, model.preprocessing):
             model.checked(split.images)
             _check_same_depth(dataset, fitted)
-        return evaluation_of(model, _in_spelling_of(model, split) if dataset.preprocessing else split, name)
+        evaluation = evaluation_of(model, _in_spelling_of(model, split) if dataset.preprocessing else split, name)
+        if model.seen is None:
+            return evaluation
+        others = [other for other in splits.values() if other and other is not split]
+        split, repeats = with_repeats_of(model.seen, evaluation.split, others, threads or machine.usable_cores())
+        return replace(evaluation, split=split, repeats=repeats)
 
 
 def preprocessing_of(model: Model) -> Preprocessing:

@@ -2,75 +2,31 @@
 
 import time
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from os import PathLike
-from statistics import fmean, stdev
 from typing import Any
 
 import numpy as np
+from numpy import ndarray
 
+from archc import machine
 from archc.api import architecture_for
 from archc.data import Dataset, Images, Preprocessing, Split, stratified_sample
 from archc.errors import SettingsError
 from archc.estimating import cross_validates, rehearsals
 from archc.fitting import fit_together
+from archc.grouping import GroupedSplit, RepeatShots, grouped, with_repeats_of
 from archc.language import Architecture
 from archc.metrics import Evaluation, Predictions
 from archc.model import Model, predict_together
 from archc.progress import Progress, progress_for
 from archc.recipes import Recipe, as_recipe
+from archc.results import Result
 from archc.settings import Settings
 from archc.sites import site_for
-from archc.training import TrainingSet
+from archc.training import TrainingSet, balances
 
 Data = Dataset | str | PathLike[str]
-
-
-@dataclass(frozen=True)
-class Result:
-    """Of several runs (folds or seeds), the means, and the standard deviations as `…_spread`."""
-
-    architecture: str
-    accuracy: float | None = None  # from 0 to 1, on the test images or on those that stood in for them
-    validation_accuracy: float | None = None
-    seconds: float | None = None  # from loaded arrays to the accuracy
-    stages: dict[str, float] = field(default_factory=dict)
-    runs: int = 1
-    balanced_accuracy: float | None = None
-    accuracy_spread: float | None = None
-    balanced_accuracy_spread: float | None = None
-    validation_accuracy_spread: float | None = None
-    tflop: float | None = None  # in a sweep: the arithmetic that this network would take alone
-    error: str | None = None  # in a sweep: why it cannot be fitted
-    model: Model | None = field(default=None, compare=False, repr=False)  # of a single run
-    evaluation: Evaluation | None = field(default=None, compare=False, repr=False)  # of a single run
-
-    def to_dict(self) -> dict[str, Any]:
-        """Ready for JSON."""
-        always, objects = ("accuracy", "seconds"), ("model", "evaluation")
-        facts = {k: v for k, v in vars(self).items() if k not in objects and (v is not None or k in always)}
-        if self.model:
-            facts["input"] = list(self.model.input_shape)
-        return facts | (self.evaluation.to_dict() if self.evaluation else {})
-
-    def scored(self, evaluation: Evaluation) -> "Result":
-        return replace(
-            self, accuracy=evaluation.accuracy, balanced_accuracy=evaluation.balanced_accuracy, evaluation=evaluation
-        )
-
-    def with_stage(self, name: str, seconds: float) -> "Result":
-        return replace(self, stages=self.stages | {name: seconds}, seconds=(self.seconds or 0) + seconds)
-
-    @classmethod
-    def mean_of(cls, runs: Sequence["Result"]) -> "Result":
-        if len(runs) == 1:
-            return runs[0]
-        means: dict[str, Any] = {"seconds": fmean(run.seconds or 0 for run in runs)}
-        for name in ("accuracy", "balanced_accuracy", "validation_accuracy"):
-            if None not in (values := [getattr(run, name) for run in runs]):
-                means |= {name: fmean(values), f"{name}_spread": stdev(values)}
-        stages = {name: fmean(run.stages.get(name, 0) for run in runs) for name in runs[0].stages}
-        return replace(runs[0], stages=stages, runs=len(runs), model=None, evaluation=None, **means)
 
 
 @dataclass(frozen=True)
@@ -79,27 +35,32 @@ class Trial:
 
     name: str
     dataset: Dataset
-    train: Split
+    train: GroupedSplit
+    validation: GroupedSplit | None
+    balanced: bool
     settings: Settings
 
     def training_set(self) -> TrainingSet:
-        return TrainingSet.of(self.train, self.settings.seed, self.dataset.validation, self.dataset.unlabeled)
+        return TrainingSet.of(self.train, self.settings.seed, self.validation, self.dataset.unlabeled, self.balanced)
 
     def results(
         self, architectures: Sequence[Architecture], training: TrainingSet, progress: Progress
     ) -> Iterator[Result]:
         """As they are finished. A result's `seconds` is the time of the stages that it needed, shared or not."""
         test, preprocessing = self.dataset.test, self._preprocessing(training.images)
+        repeats = None
         for models in fit_together(architectures, training, self.settings, progress, test.images if test else None):
             start = time.perf_counter()
             predictions = predict_together(models, self._test_images(models[0]), progress.update) if test else []
+            if test and repeats is None:
+                test, repeats = self._with_repeats(test, training)
             seconds = time.perf_counter() - start
             for index, model in enumerate(models):
                 model.preprocessing = preprocessing
-                validation, stages = model.choice.validation_accuracy, model.stages
-                result = Result(str(model.architecture), None, validation, sum(stages.values()), stages, model=model)
+                result = Result.of(model, RepeatShots.among(self.train, self.validation), self.balanced)
                 if test:
-                    result = result.scored(Evaluation(test, predictions[index], "test")).with_stage("test", seconds)
+                    evaluation = Evaluation(test, predictions[index], "test", repeats)
+                    result = result.scored(evaluation).with_stage("test", seconds)
                 yield result
 
     def announce(self, progress: Progress) -> None:
@@ -110,31 +71,38 @@ class Trial:
         """One fit, with all that a preset chooses."""
         self.announce(progress)
         training, start = self.training_set(), time.perf_counter()
-        architecture = architecture_for(recipe, training, self.settings, progress)
+        architecture = architecture_for(recipe, training, self.settings, progress, not self.dataset.size_is_given)
         seconds = time.perf_counter() - start
         (result,) = self.results([architecture], training, progress)
         return result if architecture is recipe else result.with_stage("preset", seconds)
 
     def run_without_test(self, recipe: Recipe, progress: Progress) -> Result:
         """A fit on all images, with the score of fits that each left some out. A preset chooses anew in each."""
-        start, parts = time.perf_counter(), rehearsals(self.train, self.dataset.validation, self.settings.seed)
+        result = replace(self, name=f"fitting on all {len(self.train):,} images").run(recipe, progress)
+        start, parts = time.perf_counter(), rehearsals(self.train, self.validation, self.settings.seed)
         # The parts share one scale, which a part of dark images must not seem to contradict.
         whole = replace(self.dataset, preprocessing=self._preprocessing(self.train.images))
         predictions = []
         for number, (train, validation, scored) in enumerate(parts, 1):
             name = f"no test split: fit {number} of {len(parts)} leaves out {len(scored):,} images to score on"
-            dataset = replace(whole, validation=validation, test=self.train.take(scored))
-            evaluation = Trial(name, dataset, train, self.settings).run(recipe, progress).evaluation
+            dataset = replace(whole, test=self.train.take(scored))
+            evaluation = (
+                Trial(name, dataset, train, validation, self.balanced, self.settings).run(recipe, progress).evaluation
+            )
             assert evaluation is not None
             predictions.append(evaluation.predictions)
-        seconds = time.perf_counter() - start
-        result = replace(self, name=f"fitting on all {len(self.train):,} images").run(recipe, progress)
         if not parts:
             return result
         split = self.train.take(np.concatenate([part.scored for part in parts]))
         scored_on = "cross-validation" if cross_validates(self.train) else "held-out"
-        evaluation = Evaluation(split, Predictions.joined(predictions), scored_on)
-        return result.scored(evaluation).with_stage(scored_on, seconds)
+        evaluation = Evaluation(split, Predictions.joined(predictions), scored_on, np.zeros(len(split), bool))
+        return result.scored(evaluation).with_stage(scored_on, time.perf_counter() - start)
+
+    def _with_repeats(self, test: Split, training: TrainingSet) -> tuple[Split, ndarray]:
+        if isinstance(test, GroupedSplit):  # it was split off in whole groups
+            return test, np.zeros(len(test), bool)
+        others = [split for split in (self.train, self.validation) if split]
+        return with_repeats_of(training.fingerprints["content"], test, others, _threads(self.settings))
 
     def _preprocessing(self, images: Images) -> Preprocessing:
         return self.dataset.preprocessing or Preprocessing.like(images)
@@ -151,6 +119,7 @@ def experiment(
     *,
     train_limit: int | None = None,
     fold: int | None = None,
+    class_weight: str | None = "auto",
     progress: bool = False,
     cluster: Any = None,
     **settings: Any,
@@ -162,29 +131,38 @@ def experiment(
     """
     recipe, options, runs = as_recipe(architecture), Settings(**settings), []
     with site_for(cluster, options.threads) as site:
-        for trial in trials(site.dataset(data), options, train_limit, fold):
-            start, run = time.perf_counter(), trial.run if trial.dataset.test else trial.run_without_test
-            result = run(recipe, progress_for(progress))
+        dataset, start = site.dataset(data, threads=options.threads, memory=options.memory), time.perf_counter()
+        for trial in trials(dataset, options, train_limit, fold, class_weight):
+            result = (trial.run if dataset.test else trial.run_without_test)(recipe, progress_for(progress))
             runs.append(replace(result, seconds=time.perf_counter() - start))
+            start = time.perf_counter()
     return Result.mean_of(runs)
 
 
 def trials(
-    dataset: Dataset, settings: Settings, train_limit: int | None, fold: int | None, seeds: int = 1
-) -> list[Trial]:
+    dataset: Dataset,
+    settings: Settings,
+    train_limit: int | None,
+    fold: int | None,
+    class_weight: str | None,
+    seeds: int = 1,
+) -> Iterator[Trial]:
     folds = {f"fold {number}": dataset.train.take(rows) for number, rows in enumerate(dataset.folds)}
     if fold is not None:
         if not 0 <= fold < len(folds):
             known = f"folds 0 to {len(folds) - 1}" if folds else "no folds"
             raise SettingsError(f"there is no fold {fold}: {dataset.name} has {known}")
         folds = {"": folds[f"fold {fold}"]}
-    return [
-        Trial(
-            ", ".join(filter(None, (name, f"seed {seed}" * (seeds > 1)))),
-            dataset,
-            train if train_limit is None else train.take(stratified_sample(train.labels, train_limit, seed)),
-            replace(settings, seed=seed),
-        )
-        for seed in range(settings.seed, settings.seed + seeds)
-        for name, train in (folds or {"": dataset.train}).items()
-    ]
+    for seed in range(settings.seed, settings.seed + seeds):
+        for name, train in (folds or {"": dataset.train}).items():
+            sample = train if train_limit is None else train.take(stratified_sample(train.labels, train_limit, seed))
+            title = ", ".join(filter(None, (name, f"seed {seed}" if seeds > 1 else "")))
+            balanced, splits = (
+                balances(class_weight, sample.labels),
+                grouped(sample, dataset.validation, _threads(settings)),
+            )
+            yield Trial(title, dataset, *splits, balanced, replace(settings, seed=seed))
+
+
+def _threads(settings: Settings) -> int:
+    return settings.threads or machine.usable_cores()

@@ -19,12 +19,12 @@ from archc.plan.compiler import build_graph
 from archc.plan.graph import Graph, Head
 from archc.plan.ops import Prefix
 from archc.progress import Progress
+from archc.scale import PixelScale
 from archc.settings import Settings
 from archc.sites import Crew
 from archc.training import TrainingSet
-from archc.weights import Choice, Filters, PixelScale
+from archc.weights import Choice, Filters
 
-_STANDARD_SPREAD = 64  # of photographs on 0–255
 _PIXELS_FOR_SCALE = 4_000_000
 _FEWEST_IMAGES_FOR_SCALE = 200
 
@@ -59,6 +59,8 @@ def _fit_in_one_graph(
     labelled, unlabeled = _workers(crew, training, settings.seed)
     scale = _pixel_scale(labelled, training, settings.seed, resources.threads)
     context = (training.digest, settings.seed, crew.division) if settings.cache else None
+    seen = np.unique(training.fingerprints["content"])
+    shares = np.bincount(training.labels) / len(training.labels)
     seconds_per_work = 1 / machine.core_flops()
 
     def executor(graph: Graph, banks: dict[Prefix, Filters], choices: Mapping[Head, Choice] | None) -> Executor:
@@ -69,8 +71,8 @@ def _fit_in_one_graph(
         plan = crew.plan(graph, banks)
         sizes = np.bincount(training.labels[~training.held_out | (choices is not None)], minlength=problem.classes)
         return Executor(
-            plan, labelled, unlabeled, sizes, scale.gain, settings.seed, resources.threads,
-            banks, checkpoints, progress, seconds_per_work, choices,
+            plan, labelled, unlabeled, sizes, scale, settings.seed, resources.threads,
+            banks, checkpoints, progress, seconds_per_work, shares, training.balancing(settings.seed), choices,
         )  # fmt: skip
 
     def models(run: Executor) -> Iterator[list[Model]]:
@@ -78,9 +80,9 @@ def _fit_in_one_graph(
             yield [
                 Model(
                     head.architecture, problem.shape, training.classes, scale, {p: run.banks[p] for p in head.banks},
-                    classifier, choice, settings, stages=run.seconds_for(head),
+                    classifier, choice, settings, frequencies, seen, stages=run.seconds_for(head),
                 )
-                for head, choice, classifier in finished
+                for head, choice, classifier, frequencies in finished
             ]  # fmt: skip
 
     try:
@@ -111,7 +113,6 @@ def _workers(crew: Crew, training: TrainingSet, seed: int) -> tuple[Workers, Wor
 def _pixel_scale(workers: Workers, training: TrainingSet, seed: int, threads: int) -> PixelScale:
     images = max(_PIXELS_FOR_SCALE // math.prod(training.images.shape[1:]), _FEWEST_IMAGES_FOR_SCALE)
     totals = workers.sum(Brightness(seed, images / len(training.labels)), threads, lambda _: None)
-    count, total, squares = totals["moments"]
-    peak = float(collected(totals, "peak").max())
-    spread = max(np.sqrt(max(squares / count - (total / count) ** 2, 0)), 1e-6 * peak)
-    return PixelScale(_STANDARD_SPREAD / float(spread or _STANDARD_SPREAD), peak, training.images.dtype.name)
+    means, variances, extremes = (collected(totals, name) for name in ("means", "variances", "extremes"))
+    least, most = float(extremes.min()), float(extremes.max())
+    return PixelScale.of(means.mean(0), variances.mean(0) + means.var(0), least, most, training.images.dtype)

@@ -45,6 +45,7 @@ class Evaluation:
     split: Split
     predictions: Predictions
     scored_on: str  # "test", "validation", "all", "held-out" or "cross-validation"
+    repeats: ndarray | None = None  # true for images that repeat one of the fit; None if the model cannot tell
 
     @property
     def accuracy(self) -> float:
@@ -53,10 +54,27 @@ class Evaluation:
     @property
     def interval(self) -> tuple[float, float]:
         """Wilson's 95% interval for the accuracy, which stays sound for few images and near 100%."""
-        share, count = self.accuracy, len(self.split)
-        prior = _Z_95**2 / count
+        share, prior = self.accuracy, _Z_95**2 / self._independent_images
         reach = math.sqrt(prior * (share * (1 - share) + prior / 4))
         return max((share + prior / 2 - reach) / (1 + prior), 0), min((share + prior / 2 + reach) / (1 + prior), 1)
+
+    @property
+    def accuracy_without_repeats(self) -> float | None:
+        new = None if self.repeats is None else self.take(~self.repeats)
+        return new.accuracy if new and len(new.split) else None
+
+    @property
+    def commonest(self) -> ClassFigures:
+        return max(self.per_class, key=lambda figures: figures.images)
+
+    @property
+    def baseline_accuracy(self) -> float:
+        """Of always answering the commonest class."""
+        return self.commonest.images / len(self.split)
+
+    def take(self, rows: ndarray) -> "Evaluation":
+        predictions = Predictions(self.predictions.labels[rows], self.predictions.probabilities[rows])
+        return Evaluation(self.split.take(rows), predictions, self.scored_on)
 
     @property
     def balanced_accuracy(self) -> float:
@@ -101,6 +119,9 @@ class Evaluation:
         return {
             "accuracy": self.accuracy,
             "accuracy_interval": list(self.interval),
+            "accuracy_without_repeats": self.accuracy_without_repeats,
+            "repeats_of_training_images": None if self.repeats is None else int(self.repeats.sum()),
+            "baseline_accuracy": self.baseline_accuracy,
             "balanced_accuracy": self.balanced_accuracy,
             "scored_on": self.scored_on,
             "scored_images": len(self.split),
@@ -116,6 +137,15 @@ class Evaluation:
             return np.array([places[name] for name in labels.astype(str).tolist()])
 
         return coded(self.split.labels), coded(self.predictions.labels)
+
+    @property
+    def _independent_images(self) -> float:
+        """How many the scored ones are worth, given that those of one group tend to be right or wrong together."""
+        if self.split.groups is None:
+            return len(self.split)
+        groups, share = np.unique(self.split.groups, return_inverse=True)[1], self.accuracy
+        variance = float(np.square(np.bincount(groups, self._correct - share)).sum()) / len(groups) ** 2
+        return min(share * (1 - share) / variance, len(groups)) if variance else int(groups.max()) + 1
 
     @property
     def _correct(self) -> ndarray:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from os import PathLike
 from pathlib import Path
@@ -15,18 +15,17 @@ from archc import machine
 from archc.classifiers import FittedClassifier, softmax
 from archc.data import Images, Preprocessing, Split, as_images, as_labels, subset
 from archc.data.arrays import format_shape
-from archc.data.images import scan
 from archc.errors import DataError, SettingsError
 from archc.execution.inference import Extractor
-from archc.language import Architecture, Branch, Shape, parse
+from archc.language import Architecture, Bank, Branch, Shape, parse, shapes
 from archc.metrics import Evaluation, Predictions
 from archc.plan.graph import Head, Output, distinct_layers, lower_head, lower_network
+from archc.scale import PixelScale
 from archc.settings import Settings
 from archc.sites import HERE, Report, Site, site_for, site_of
-from archc.weights import Banks, Choice, PixelScale
+from archc.weights import Banks, Choice
 
 _CLOSE_CALL = 0.15  # between the two best scores: about seven times what 16-bit products typically move them
-_OTHER_SCALE = 50  # brighter or darker than the training images by this factor is another scale, not another image
 
 
 @dataclass(eq=False, repr=False)
@@ -42,9 +41,11 @@ class Model:
     classes: ndarray  # in the order of `predict_proba`'s columns
     scale: PixelScale
     banks: Banks
-    classifier: FittedClassifier
+    classifier: FittedClassifier | None  # None if it was fitted without labels, for its features alone
     choice: Choice
     settings: Settings
+    class_frequencies: ndarray | None = None  # that the probabilities assume; None for the training images', unrecorded
+    seen: ndarray | None = None  # the sorted hashes of the labelled images of the fit, if they were recorded
     preprocessing: Preprocessing | None = None  # how image files become its input; set once the fit is done
     stages: dict[str, float] = field(default_factory=dict)  # the seconds that each stage of the fit took
     _extractors: dict[int, Extractor] = field(default_factory=dict, init=False)
@@ -70,12 +71,15 @@ class Model:
         `layer` is the string up to that layer, or its index among the layers that `explain` lists.
         """
         images = self.checked(images)
-        head = self._head if layer is None else self._head_at(layer)
-        extractor = self._extractor(32) if layer is None else self._new_extractor([head], self.banks, 32)
-        features, done = np.empty((len(images), head.features), np.float32), 0
-        for (block,) in extractor.each_block(images, [np.asarray], self._threads):
-            features[done : (done := done + len(block))] = block
-        return features if layer is None else features.reshape(-1, *head.outputs[0].shape)
+        if layer is None:
+            return self._extractor(32).features(images, self._threads)
+        head = self._head_at(layer)
+        features = self._new_extractor([head], self.banks, 32).features(images, self._threads)
+        return features.reshape(-1, *head.outputs[0].shape)
+
+    def features_of(self, images: Images) -> ndarray:
+        """As a fit computes them, of images that need no check."""
+        return self._extractor(16).features(images, self._threads)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write one file, whole or not at all, that `archc.load` reads."""
@@ -89,6 +93,10 @@ class Model:
 
         export(self, Path(path))
 
+    def without_classifier(self) -> "Model":
+        """For its features alone."""
+        return replace(self, classes=self.classes[:0], classifier=None, choice=Choice(0, 1), class_frequencies=None)
+
     def checked(self, x: Any, site: Site = HERE) -> Images:
         """`x` as images at the site, unless their shape or scale shows that they are not meant for this model."""
         if (
@@ -101,16 +109,25 @@ class Model:
             raise DataError(
                 f"the model takes {self.input_shape} images, but these are {format_shape(images.shape[1:])}"
             )
-        if images.dtype.kind != "f" and images.dtype.name == self.scale.dtype:
-            return images  # a dark image in whole numbers of the model's own type is just a dark image
-        peak = max(scan(_peak, images))
-        too_dark = 0 < peak * _OTHER_SCALE < self.scale.peak and (peak <= 1 or images.dtype.kind != "f")
-        if self.scale.peak and (too_dark or peak > _OTHER_SCALE * self.scale.peak):
-            raise DataError(
-                f"these pixels reach {peak:g}, but the model was fitted on pixels that reach {self.scale.peak:g}; "
-                "bring them to the same scale"
-            )
+        self.scale.check(images)
         return images
+
+    @property
+    def features(self) -> int:
+        return self._head.features
+
+    @property
+    def sizes_seen(self) -> list[Shape]:
+        """Of the maps that reach each network's first filters, unless those look at single pixels."""
+        banks = ([p for p in net if isinstance(p.layer, Bank)] for net in shapes(self.architecture, self.input_shape))
+        return list(dict.fromkeys(own[0].input for own in banks if own and own[0].layer.least_side > 1))
+
+    def assumptions(self) -> dict[str, Any]:
+        """Ready for JSON."""
+        if self.class_frequencies is None:
+            return {"class_frequencies": None}
+        names = self.classes.astype(str).tolist()
+        return {"class_frequencies": dict(zip(names, self.class_frequencies.tolist(), strict=True))}
 
     def __repr__(self) -> str:
         return f"<archc model {self.architecture}: {self.input_shape} images, {len(self.classes)} classes>"
@@ -152,7 +169,7 @@ class Model:
         return self._extractors[bits]
 
     def _new_extractor(self, heads: Sequence[Head], banks: Banks, bits: int) -> Extractor:
-        return Extractor(heads, self.input_shape, banks, self.scale.gain, self.settings.optimize, bits)
+        return Extractor(heads, self.input_shape, banks, self.scale, self.settings.optimize, bits)
 
 
 def probabilities_of(model: Model, images: Images) -> ndarray:
@@ -181,6 +198,7 @@ def _predictions(models: Sequence[Model], images: Images, threads: int, report: 
 
 
 def evaluation_of(model: Model, split: Split, scored_on: str) -> Evaluation:
+    _classifier_of(model)
     if not np.isin(split.labels.astype(str), model.classes.astype(str)).any():
         raise DataError(
             f"no label is one of the model's classes: those are like {model.classes[0].item()!r}, "
@@ -189,8 +207,18 @@ def evaluation_of(model: Model, split: Split, scored_on: str) -> Evaluation:
     return Evaluation(split, predict_together([model], split.images)[0], scored_on)
 
 
-def _peak(pixels: ndarray) -> float:
-    return max(float(pixels.max()), -float(pixels.min()))
+def _classifier_of(model: Model) -> FittedClassifier:
+    if model.classifier is None:
+        raise SettingsError("this model was fitted without labels, so it gives features (`transform`) and no classes")
+    return model.classifier
+
+
+def _finite_scores(classifier: FittedClassifier, bits: int, features: ndarray) -> ndarray:
+    with np.errstate(all="ignore"):
+        scores = classifier.scores(features, bits)
+    if not (np.isfinite(features).all() and np.isfinite(scores).all()):
+        raise DataError("the scores overflow: the model is damaged, or the pixels are far from the scale of its fit")
+    return scores
 
 
 def _scores(models: Sequence[Model], bits: int, images: Images, threads: int, report: Report) -> list[ndarray]:
@@ -200,7 +228,7 @@ def _scores(models: Sequence[Model], bits: int, images: Images, threads: int, re
     else:
         banks = {prefix: filters for model in models for prefix, filters in model.banks.items()}
         extractor = first._new_extractor([model._head for model in models], banks, bits)
-    finish = [partial(model.classifier.scores, bits=bits) for model in models]
+    finish = [partial(_finite_scores, _classifier_of(model), bits) for model in models]
     blocks, done = [], 0
     for block in extractor.each_block(images, finish, threads):
         blocks.append(block)

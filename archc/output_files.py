@@ -18,7 +18,9 @@ from archc.file_kinds import Kind, kind_of
 Output = Path | tuple[Path | None, Kind] | None  # a path alone will hold text
 
 
-def check_outputs(outputs: Iterable[Output], inputs: Iterable[Path | str | None] = ()) -> None:
+def check_outputs(
+    outputs: Iterable[Output], inputs: Iterable[Path | str | None] = (), encoding: str | None = None
+) -> None:
     """Each must be writable, and must not take the place of another, or of a file that the inputs lead to."""
     sources, targets = [Path(source) for source in inputs if source], set()
     for output in outputs:
@@ -31,7 +33,7 @@ def check_outputs(outputs: Iterable[Output], inputs: Iterable[Path | str | None]
             if _is_special(path):
                 continue
             target = os.path.realpath(path)
-            if target in targets or (path.exists() and _is_among(path, sources)):
+            if target in targets or (path.exists() and _is_among(path, sources, encoding)):
                 raise SettingsError(f"cannot write {path}: this command also uses that file for something else")
             targets.add(target)
             _check_replaceable(path, kind)
@@ -72,18 +74,18 @@ def _check_replaceable(path: Path, kind: Kind) -> None:
         raise SettingsError(f"cannot write {path}: it holds {held.value}; choose another name, or remove it first")
 
 
-def _is_among(path: Path, sources: Iterable[Path]) -> bool:
+def _is_among(path: Path, sources: Iterable[Path], encoding: str | None) -> bool:
     """Under any name: links lead to the same file."""
     status = path.stat()
     for source in sources:
-        for file in _files_of(source):
+        for file in _files_of(source, encoding):
             with suppress(OSError, ValueError):  # what cannot be read is reported when it is read
                 if os.path.samestat(status, Path(file).stat()):
                     return True
     return False
 
 
-def _files_of(source: Path) -> Iterator[Path | str]:
+def _files_of(source: Path, encoding: str | None) -> Iterator[Path | str]:
     from archc.data.files.listing import find_images
     from archc.data.files.table import TABLE_SUFFIXES, list_table
     from archc.data.zarr_store import is_zarr
@@ -93,7 +95,7 @@ def _files_of(source: Path) -> Iterator[Path | str]:
         if source.is_dir():
             yield from source.rglob("*") if is_zarr(source) else find_images(source)
         elif source.suffix.lower() in TABLE_SUFFIXES and source.is_file():
-            yield from (entry.path for entry in list_table(source))
+            yield from (entry.path for entry in list_table(source, encoding))
 
 
 def _is_special(path: Path) -> bool:

@@ -41,31 +41,40 @@ _GREY_PRESETS = {
 
 _CELLS = 3  # a side, of the first layer's features
 _MAIN_CELLS, _DETAIL_CELLS = 10, 15  # a side, of the maps that the second layers read
+_TONE_CELLS, _TONE_CUTS = 12, 32
+_STRIPS = 4, 24  # ratios of the sides at which cells stay square, so that one end is not blurred with the rest
 _TEXTURE_FLOOR = 10  # with no colour to leave out, the detail branch sees faint texture instead
 _SMALLEST_PICTURE = 4  # below this side, an input is a list of features
 
 
-def preset_architecture(name: str, shape: Shape, images: int, flip: bool, shift: bool = False) -> Architecture:
-    """For so many labelled images of this shape. `flip` and `shift` say what keeps an image's class."""
+def preset_architecture(
+    name: str, shape: Shape, images: int, flip: bool, shift: bool = False, shrinks: bool = True
+) -> Architecture:
+    """For so many labelled images of this shape. `flip` and `shift` say what keeps an image's class.
+
+    Large images are averaged down first, if it `shrinks`.
+    """
     if name not in PRESETS:
         raise SettingsError(f"there is no preset {name!r}; choose one of {', '.join(PRESETS)}")
     preset = (_GREY_PRESETS if shape.channels == 1 else PRESETS)[name]
     copies = min(max(preset.most_centres // images - 1, 0), MAX_COPIES) * (shift and preset.shifts)
     default_would_do = images * (1 + copies) <= min(preset.most_centres, DEFAULT_KERNEL_CENTRES)
     cap = "" if default_would_do or preset.most_centres == DEFAULT_KERNEL_CENTRES else f",{preset.most_centres}"
-    words = " + ".join(_branches(preset, shape)), f"Kernel({preset.axes}{cap})"
+    words = " + ".join(_branches(preset, shape, shrinks)), f"Kernel({preset.axes}{cap})"
     return replace(parse("-".join(filter(None, words))), flip=flip, shifts=copies)
 
 
-def _branches(preset: Preset, shape: Shape) -> Iterator[str]:
+def _branches(preset: Preset, shape: Shape, shrinks: bool) -> Iterator[str]:
     side, grey = min(shape.height, shape.width), shape.channels == 1
     if side < _SMALLEST_PICTURE:
         return
-    factor = -(-side // preset.largest_side)
+    factor = -(-side // preset.largest_side) if shrinks else 1
     side, shrink = -(-side // factor), f"AP({factor},{factor})-" * (factor > 1)
     patch = min(max(round(side / 8), 3) + grey, 7, side // 2)
     first, cells = f"{shrink}Wk({patch},{preset.main.filters})", side - patch + 1
-    features = f"GP{min(_CELLS + grey, cells)}-Pow(0.5)"
+    pitch, aspect = cells // (_CELLS + grey), max(shape[:2]) / min(shape[:2])
+    is_strip = pitch > 0 and _STRIPS[0] <= aspect <= _STRIPS[1]
+    features = (f"GP({2 * pitch},{pitch})" if is_strip else f"GP{min(_CELLS + grey, cells)}") + "-Pow(0.5)"
     if preset.main.exemplars and cells >= _MAIN_CELLS:
         yield f"{first}-R2(0.25)-GP{_MAIN_CELLS}-Tap({features})-{_second_layer(preset.main, 2, grey)}"
     else:
@@ -74,6 +83,9 @@ def _branches(preset: Preset, shape: Shape) -> Iterator[str]:
         bank = f"{max(patch - 1 - grey, 3)},{preset.detail.filters}"
         first = shrink + (f"Wk({bank},{_TEXTURE_FLOOR})" if grey else f"Grey-Wk({bank})")
         yield f"{first}-R2(0.25)-GP{_DETAIL_CELLS}-{_second_layer(preset.detail, 3, grey)}"
+    # Patches lose their mean, so only this branch sees how bright an image is, and its share of each colour.
+    step = side * factor // _TONE_CELLS
+    yield f"AP({step},{step})-" * (step > 1) + f"Cut(1,{_TONE_CUTS})-R2-AP1-Pow(0.5)"
 
 
 def _second_layer(widths: Widths, window: int, grey: bool) -> str:

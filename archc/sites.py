@@ -5,14 +5,10 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-from numpy import ndarray
-
 from archc import data, machine
 from archc.data import Dataset, Images, Split
 from archc.data.files.readers import PathName, local_batch
-from archc.data.fingerprints import fingerprints_of
-from archc.data.images import RemoteImages, Result, scan, sources
+from archc.data.images import RemoteImages, Result, sources
 from archc.execution.shard import Shard, Workers
 from archc.extras import require
 from archc.plan.compiler import Plan, make_plan
@@ -60,9 +56,6 @@ class Site:
     def crew(self, problem: Problem, settings: Settings, images: Images) -> Crew:
         return Crew(problem, settings)
 
-    def fingerprints(self, images: Images) -> ndarray:
-        return np.concatenate(scan(fingerprints_of, images))
-
     def apply(
         self, function: Callable[[Images, int, Report], Result], images: Images, threads: int | None, report: Report
     ) -> list[Result]:
@@ -93,10 +86,6 @@ HERE = Site()
 
 def site_of(images: Images) -> Site:
     return getattr(sources(images, RemoteImages)[0], "site", None) or HERE
-
-
-def fingerprints(images: Images) -> ndarray:
-    return site_of(images).fingerprints(images)
 
 
 @contextmanager

@@ -13,7 +13,6 @@ from archc.errors import DataError
 from archc.extras import require
 from archc.language import Architecture, Conv, ShapeError
 from archc.language.layers import walk
-from archc.plan.graph import lower_head
 from archc.recipes import as_recipe
 
 require("sklearn", extra="sklearn", purpose="archc.sklearn")
@@ -32,6 +31,7 @@ class _ArchEstimator(BaseEstimator):
         architecture: str | Architecture | None = None,
         *,
         image_shape: Sequence[int] | None = None,
+        class_weight: str | None = "auto",
         seed: int = 0,
         threads: int | None = None,
         memory: int | str | None = None,
@@ -40,6 +40,7 @@ class _ArchEstimator(BaseEstimator):
     ) -> None:
         self.architecture = architecture
         self.image_shape = image_shape
+        self.class_weight = class_weight
         self.seed = seed
         self.threads = threads
         self.memory = memory
@@ -110,12 +111,16 @@ class ArchTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _ArchEs
     def fit(self, X: Any, y: Any = None, groups: Any = None) -> Self:
         """Only a preset, or a network with a Fisher `C`, needs `y`."""
         if self._needs_labels:
-            x, _, codes = self._labelled(X, y)
+            x, classes, codes = self._labelled(X, y)
         else:
             x = validate_data(self, X, allow_nd=True, ensure_min_samples=2)
             codes = np.arange(len(x)) % 2  # for the classifier that every fit ends with, which is never used
         self._fit(x, codes, groups)
-        self._n_features_out = lower_head(self.model_.architecture, self.model_.input_shape).features
+        if self._needs_labels:
+            self.model_.classes = as_labels(classes, len(classes))
+        else:
+            self.model_ = self.model_.without_classifier()
+        self._n_features_out = self.model_.features
         return self
 
     def transform(self, X: Any) -> ndarray:

@@ -8,14 +8,17 @@ from typing import Any
 import numpy as np
 
 from archc import cache
+from archc.data.fingerprints import fingerprints_of
+from archc.data.images import scan
 from archc.errors import BudgetError, SettingsError
-from archc.experiments import Data, Result, Trial, trials
+from archc.experiments import Data, Trial, trials
 from archc.language import Architecture, Candidate, ShapeError, expand
 from archc.language.limits import MAX_CANDIDATES
 from archc.plan.compiler import build_graph
 from archc.progress import Progress, progress_for
+from archc.results import Result
 from archc.settings import Settings
-from archc.sites import fingerprints, site_for
+from archc.sites import site_for
 from archc.training import digest_of
 
 MOST_SEEDS = 100
@@ -28,12 +31,14 @@ def sweep(
     seeds: int = 1,
     train_limit: int | None = None,
     fold: int | None = None,
+    class_weight: str | None = "auto",
     progress: bool = False,
     cluster: Any = None,
     **settings: Any,
 ) -> list[Result]:
     """Fit every candidate of the patterns, with `seeds` seeds each, and rank them by validation accuracy.
 
+    Where classes are balanced, so is that accuracy.
     A candidate that cannot be fitted comes last, with its `error`. The other options are as for `experiment`.
     """
     if not 1 <= seeds <= MOST_SEEDS:
@@ -43,11 +48,12 @@ def sweep(
     architectures = [candidate.architecture for candidate in candidates if candidate.architecture]
     options = Settings(**settings)
     with site_for(cluster, options.threads) as site:
-        for trial in trials(site.dataset(data), options, train_limit, fold, seeds):
+        dataset = site.dataset(data, threads=options.threads, memory=options.memory)
+        for trial in trials(dataset, options, train_limit, fold, class_weight, seeds):
             for result in _rows(trial, architectures, progress_for(progress)):
                 runs[result.architecture].append(result)
     rows = (next((run for run in group if run.error), None) or Result.mean_of(group) for group in runs.values())
-    return sorted(rows, key=lambda row: (row.error is not None, -(row.validation_accuracy or 0)))
+    return sorted(rows, key=lambda row: (row.error is not None, -row.merit))
 
 
 def candidates_of(patterns: str | Iterable[str | Candidate]) -> list[Candidate]:
@@ -68,7 +74,7 @@ def _rows(trial: Trial, architectures: Sequence[Architecture], progress: Progres
     }
     context = settings.cache and (
         training.digest,
-        test and digest_of(test.images, fingerprints(test.images), test.labels),
+        test and digest_of(test.images, np.concatenate(scan(fingerprints_of, test.images)), test.labels, test.groups),
         settings.seed,
         settings.optimize,
     )

@@ -22,18 +22,13 @@ class Filters(NamedTuple):
 Banks = Mapping[Prefix, Filters]
 
 
-class PixelScale(NamedTuple):
-    gain: float  # gives the training pixels the spread that the notation's constants are meant for
-    peak: float  # their largest magnitude, before the gain
-    dtype: str
-
-
 class Verdict(NamedTuple):
     """Of scores, on validation images."""
 
     loss: float  # cross-entropy after sharpening: it ranks as accuracy does, with much less noise
     sharpness: float  # the factor on the scores that calibrates them
     accuracy: float
+    balanced_accuracy: float
 
 
 class Choice(NamedTuple):
@@ -44,9 +39,16 @@ class Choice(NamedTuple):
     width: float = 0  # of a kernel
     validation_accuracy: float | None = None
     validation_loss: float | None = None
+    validation_balanced_accuracy: float | None = None
+    block_weights: tuple[float, ...] = ()  # of a kernel's blocks of features, after the first
 
     def judged(self, verdict: Verdict) -> "Choice":
-        return Choice(self.penalty, verdict.sharpness, self.width, verdict.accuracy, verdict.loss)
+        return self._replace(
+            sharpness=verdict.sharpness,
+            validation_accuracy=verdict.accuracy,
+            validation_loss=verdict.loss,
+            validation_balanced_accuracy=verdict.balanced_accuracy,
+        )
 
 
 def filters_to_arrays(filters: Sequence[Filters]) -> dict[str, ndarray]:

@@ -35,7 +35,7 @@ def test_types_and_scales_give_the_same_accuracy(architecture):
 
 @pytest.mark.parametrize(
     ("convert", "white"),
-    [(lambda x: x, 255), (lambda x: x / 255, 1), (lambda x: x * np.uint16(16), 4095), (lambda x: x - 128.0, None)],
+    [(lambda x: x, 255), (lambda x: x / 255, 1), (lambda x: x * np.uint16(16), 65535), (lambda x: x - 128.0, None)],
 )
 def test_a_model_of_arrays_knows_their_scale(convert, white):
     images, labels = striped_set(20)
@@ -68,6 +68,11 @@ def test_unusable_arrays(spoil, message):
     [
         (lambda x: x / 255, "same scale"),
         (lambda x: x * np.uint16(257), "same scale"),
+        (lambda x: (x / 255 - 0.45) / 0.22, "do not normalise"),
+        (lambda x: x - 120.0, "go down to"),
+        (lambda x: np.where(x == x.max(), 1.001, x / 255), "same scale"),
+        (lambda x: np.r_[x[:1], x[1:] / 255], "same scale"),
+        (lambda x: x * np.uint16(16), "same scale"),
         (lambda x: x[:, :, 1:], "takes 12×14×3 images, but these are 12×13×3"),
         (lambda x: x[0], "one image"),
     ],
@@ -75,6 +80,32 @@ def test_unusable_arrays(spoil, message):
 def test_images_that_are_not_meant_for_the_model(model, spoil, message):
     with pytest.raises(DataError, match=message):
         model.predict(spoil(striped_set(4)[0]))
+
+
+@pytest.mark.parametrize(
+    ("fitted", "given"),
+    [
+        (lambda x: x * np.uint16(257), lambda x: x),
+        (lambda x: x * np.uint16(16), lambda x: x),
+        (lambda x: x * np.uint16(257), lambda x: x * 1.0),
+        (lambda x: x / 255, lambda x: (x / 255 - 0.45) / 0.22),
+        (lambda x: (x / 255 - 0.45) / 0.22, lambda x: x / 255),
+    ],
+)
+def test_other_models_refuse_other_scales_too(fitted, given):
+    images, labels = striped_set(20, noise=60)
+    with pytest.raises(DataError, match="same scale"):
+        archc.fit("AP2", fitted(images), labels).predict(given(images))
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.uint16])
+def test_dark_pictures_and_honest_casts_are_taken(dtype):
+    images, labels = striped_set(30)
+    images = images.astype(dtype) * (np.iinfo(dtype).max // 255)
+    model = archc.fit(SMALL, images, labels)
+    assert len(model.predict(images // (np.iinfo(dtype).max // 2))) == len(model.predict(0 * images)) == 30
+    for cast in (images.astype(np.int64), images.astype(np.float32), images * 1.05 - 0.03 * images.max()):
+        assert model.score(cast, labels) == 1
 
 
 def test_scores_compare_labels_as_text(model):

@@ -28,6 +28,7 @@ ARCHITECTURES = [
     "Flip-Wk(3,8,10)-R2-GP3",
     "Flip-Wk(3,8)-R2(0.25)-GP2-Pow(0.5)-Kernel(16)",
     "Flip-Grey-Wk(3,8)-R2-GP2 + Wk(3,8)-R-Grey",
+    "Flip-Wk(3,8)-R2-GP2 + AP(2,2)-Cut(1,8)-R2-AP1-Kernel(16)",
     "Flip-Shift-Wk(3,8)-R2-GP6-Tap(GP2)-Pow(0.5)-Wh(1,6)-Ex(2,12)-R(0.5)-GP2-Kernel(16)",
     "Flip-Km(3,8)-C(2,4)-R2-AP2-Ridge",
     "Flip-Wk(3,8)-R2-Tap(GP2)-AP(4,3)-C(2,4)-R-Kernel(16)",

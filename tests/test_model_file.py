@@ -34,7 +34,7 @@ def rewrite(source, target, arrays=None, write=np.savez, **facts):
     return target
 
 
-@pytest.mark.parametrize("pinned", [LINEAR, KERNEL], ids=lambda path: path.stem)
+@pytest.mark.parametrize("pinned", sorted(MODELS.glob("*.archc")), ids=lambda path: path.stem)
 def test_every_format_version_still_gives_its_probabilities(pinned):
     model, expected = archc.load(pinned), arrays_of(pinned.with_suffix(".npz"))
     assert model.classes.tolist() == ["across", "slanted", "upright"]
@@ -57,7 +57,7 @@ def test_a_loaded_model_is_the_saved_one(architecture, classes, path):
     loaded = archc.load(path)
     for method in ("predict", "predict_proba", "transform"):
         np.testing.assert_array_equal(getattr(loaded, method)(images), getattr(model, method)(images), strict=True)
-    for name in ("architecture", "preprocessing", "choice", "scale"):
+    for name in ("architecture", "preprocessing", "choice", "scale", "sizes_seen"):
         assert getattr(loaded, name) == getattr(model, name)
     assert loaded.settings.seed == 3
 
@@ -130,12 +130,12 @@ def test_a_pickle_inside_is_never_run(path, tmp_path):
     assert not (tmp_path / "ran").exists()
 
 
-@pytest.mark.parametrize("source", [LINEAR, KERNEL], ids=lambda path: path.stem)
+@pytest.mark.parametrize("source", [LINEAR, KERNEL, MODELS / "v2-kernel.archc"], ids=lambda path: path.stem)
 def test_every_array_is_checked(source, path):
     for name, array in arrays_of(source).items():
         if name == "header":
             continue
-        wrong = [None, *(np.delete(array, 0, axis) for axis in range(array.ndim))]
+        wrong = [None, *(np.delete(array, 0, axis) for axis in range(array.ndim) if name != "seen")]
         if array.dtype.kind == "f":
             wrong += [np.full_like(array, np.nan), *([array.astype(np.float64), array[None]] if array.ndim else [])]
         for other in wrong:
@@ -150,7 +150,9 @@ def test_every_array_is_checked(source, path):
         ({"architecture": "Km(3,8)-AP(3,2)-C(2,6)-R2-AP2-Kernel"}, "'even' is missing"),
         ({"architecture": "Km(3"}, "damaged"),
         ({"architecture": "Flip-Wk(1,2)" + "-R2" * 50}, "too few weights"),
-        ({"preprocessing": {"height": 10**6, "width": 14, "channels": 3, "resize": "crop", "white": 255}}, "4096"),
+        ({"preprocessing": {"height": 10**5, "width": 14, "channels": 3, "resize": "crop", "white": 255}}, "pooling"),
+        ({"scale": {"gain": 1e308, "peak": 255, "dtype": "uint8"}}, "no fit gives a gain"),
+        ({"scale": {"gain": 0, "peak": 255, "dtype": "uint8"}}, "no fit gives a gain"),
         ({"preprocessing": {"height": 20, "width": 14, "channels": 3, "resize": "crop", "white": 255}}, "1.bias"),
         ({"scale": {"gain": float("nan"), "peak": 255, "dtype": "uint8"}}, "gain"),
         ({"settings": None}, "damaged"),
@@ -170,3 +172,22 @@ def test_a_small_file_cannot_claim_much_memory(path):
         archive.writestr("mean.npy", boast.getvalue())
     with pytest.raises(ModelFileError, match="damaged"):
         archc.load(path)
+
+
+def test_weights_that_overflow_give_an_error_and_never_nan(path):
+    weights = np.full_like(arrays_of(LINEAR)["weights"], 3e38)
+    with pytest.raises(archc.DataError, match="overflow"):
+        archc.load(rewrite(LINEAR, path, {"weights": weights})).predict_proba(striped_set(2)[0])
+
+
+@pytest.mark.parametrize("architecture", [None, "Rand(1,4)-R-AP1", "Rand(1,2)-R"])
+def test_a_row_of_5000_values_is_saved(architecture, path):
+    labels = np.arange(20) % 2
+    rows = np.random.default_rng(0).normal(size=(20, 1, 5000)) + labels[:, None, None]
+    archc.fit(architecture, rows, labels).save(path)
+    assert archc.load(path).score(rows, labels) == 1
+
+
+def test_what_could_not_be_saved_is_refused_before_the_fit():
+    with pytest.raises(archc.ShapeError, match="before pooling"):
+        archc.fit("AP(2,1)", np.zeros((4, 2, 9000), np.uint8), [0, 1, 0, 1])

@@ -16,7 +16,7 @@ sides = st.integers(1, 40) | st.integers(41, 1500)
 def test_every_shape_gets_a_string_that_fits_it(name, height, width, channels, images, both):
     architecture = preset_architecture(name, Shape(height, width, channels), images, both, both)
     assert archc.parse(str(architecture)) == architecture
-    assert len(archc.shapes(architecture, (height, width, channels))) in (1, 2, 3)
+    assert len(archc.shapes(architecture, (height, width, channels))) in (1, 2, 3, 4)
     assert not architecture.shifts or images * (1 + architecture.shifts) <= architecture.classifier.most_centres
 
 
@@ -45,7 +45,7 @@ def test_validation_refuses_shift_where_position_is_the_class():
 def test_every_bank_of_the_best_preset_is_explained(channels):
     shape = Shape(32, 32, channels)
     details = plan_details(archc.explain(preset_architecture("best", shape, 1000, True), shape, 10, images=1000))
-    assert [details.count(f"{solver} in") for solver in ("k-means", "covariance", "exemplars")] == [2, 2, 2]
+    assert [details.count(f"{solver} in") for solver in ("k-means", "covariance", "exemplars", "cuts")] == [2, 2, 2, 1]
 
 
 def test_an_unknown_preset():

@@ -10,6 +10,7 @@ import archc
 from archc import api
 from archc.data import Dataset, Split
 from archc.estimating import rehearsals
+from archc.grouping import grouped
 from archc.metrics import Evaluation, Predictions
 
 
@@ -45,13 +46,13 @@ def test_classes_that_one_side_lacks():
 def test_duplicates_and_groups_stay_on_one_side(count, fits, scored):
     images, labels = striped_set(count // 2, 2, shape=(4, 4, 1))
     groups = np.concatenate([np.arange(count // 2) // 4 * 2 + labels, count + np.arange(count // 2)])
-    whole = Split(np.concatenate([images, images]), np.tile(labels, 2), groups=groups)
-    parts = rehearsals(whole, Split(images, labels), seed=0)
+    whole = Split(np.concatenate([images, images]), np.tile(labels, 2), names=groups, groups=groups)
+    parts = rehearsals(*grouped(whole, Split(images, labels), 1), seed=0)
     assert (len(parts), sum(len(part.scored) for part in parts)) == (fits, scored)
     for train, validation, rows in parts:
         seen = {image.tobytes() for split in (train, validation) for image in split.images[:]}
         assert not seen & {image.tobytes() for image in whole.images[rows]}
-        assert not set(train.groups) & set(groups[rows])
+        assert not set(train.names) & set(groups[rows])
         assert labels[rows % len(labels)].mean() == pytest.approx(0.5, abs=0.1)
 
 
@@ -81,7 +82,7 @@ def test_a_preset_never_chooses_with_the_images_that_score_it(monkeypatch):
 
     monkeypatch.setattr(api, "choose_architecture", choose)
     result = archc.experiment("fast", Dataset("stripes", Split(*striped_set(30))))
-    assert sizes == [("fast", 24)] * 5 + [("fast", 30)]
+    assert sizes == [("fast", 30)] + [("fast", 24)] * 5
     assert (result.architecture, "preset" in result.stages) == (SMALL, True)
 
 

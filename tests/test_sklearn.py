@@ -2,6 +2,7 @@ import subprocess
 import sys
 
 import numpy as np
+import onnxruntime
 import pytest
 from pictures import SMALL, striped_set
 from sklearn.linear_model import LogisticRegression
@@ -68,3 +69,15 @@ def test_a_missing_or_wrong_image_shape(shape, message):
 def test_without_scikit_learn_the_extra_is_named():
     script = "import sys; sys.modules['sklearn'] = None; import archc.sklearn"
     assert "[sklearn]" in subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stderr
+
+
+def test_a_transformer_without_labels_gives_features_and_makes_up_no_classes(tmp_path):
+    images = striped_set(20)[0]
+    transformer = ArchTransformer("Km(3,8)-AP2").fit(images)
+    transformer.model_.save(tmp_path / "m")
+    model = archc.load(tmp_path / "m")
+    with pytest.raises(archc.SettingsError, match="without labels"):
+        model.predict_proba(images)
+    model.export(tmp_path / "m.onnx")
+    (features,) = onnxruntime.InferenceSession(tmp_path / "m.onnx").run(["features"], {"images": images.astype("f4")})
+    assert features == pytest.approx(transformer.transform(images), abs=1e-3)

@@ -36,7 +36,7 @@ def evaluate(
     from archc.model_file import load
     from archc.report import write_report
 
-    check_outputs([report], [model_file, data])
+    check_outputs([report], [model_file, data], reading["encoding"])
     model = load(model_file, threads=reading["threads"])
     site = options.join_cluster(cluster, reading["threads"])
     dataset = site.dataset(data, preprocessing=preprocessing_of(model), **reading)
@@ -45,6 +45,6 @@ def evaluate(
     if report:
         write_report(report, model, evaluation)
     if as_json:
-        click.echo(json.dumps({"architecture": str(model.architecture)} | evaluation.to_dict()))
+        click.echo(json.dumps({"architecture": str(model.architecture)} | model.assumptions() | evaluation.to_dict()))
     else:
-        click.echo(f"{model.architecture}\n{evaluation_text(evaluation)}")
+        click.echo(f"{model.architecture}\n{evaluation_text(evaluation, model)}")

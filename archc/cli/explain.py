@@ -98,7 +98,7 @@ def explain(
         raise click.UsageError("give either --data or --input")
     if isinstance(recipe, str):
         click.echo(f"the {recipe} preset; a fit keeps Flip and Shift only if validation shows that they help", err=True)
-        recipe = preset_architecture(recipe, Shape(*sizes.shape), images, flip=True, shift=True)
+        recipe = preset_architecture(recipe, Shape(*sizes.shape), images, True, True, not sizes.size_is_given)
     if svg:
         drawing = diagram(recipe, sizes.shape, sizes.classes)
         return click.echo(drawing) if svg == _STDOUT else write_whole(svg, drawing)

@@ -35,9 +35,9 @@ def fit(
     from archc.data import describe
 
     recipe = options.recipe_of(architecture, preset)
-    check_outputs([(out, Kind.MODEL), report], [given["data"], given["unlabeled"]])
+    check_outputs([(out, Kind.MODEL), report], [given["data"], given["unlabeled"]], given["encoding"])
     if isinstance(recipe, Architecture):  # an impossible network need not wait for the data
-        shapes(recipe, describe(given["data"], size=given["size"]).shape)
+        shapes(recipe, describe(given["data"], size=given["size"], encoding=given["encoding"]).shape)
 
     from archc.display.results import result_text
     from archc.experiments import experiment

@@ -92,6 +92,12 @@ planning = _together(
 )
 fitting = _together(
     click.option("--seed", type=int, default=0, metavar="S", help="Default: 0."),
+    click.option(
+        "--class-weight",
+        type=click.Choice(["auto", "balanced", "none"]),
+        default="auto",
+        help="Whether classes count as equally frequent. Default: auto, which is past 3:1.",
+    ),
     planning,
     cluster,
     click.option("--cache/--no-cache", default=True, help="Checkpoint finished layers and reuse them (default)."),

@@ -26,6 +26,7 @@ _LOCAL_CONFIG = {
     "distributed.deploy.lost-worker-timeout": "1d",  # or Dask may give up a worker that it is just restarting
     # With it, glibc takes every temporary array afresh from the system, which costs more than filling it.
     "distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": None,
+    "distributed.nanny.pre-spawn-environ.OMP_NUM_THREADS": None,  # Dask would set it to 1 in the client too
 }
 
 

@@ -17,8 +17,7 @@ from archc.cluster.pieces import PIECES_PER_WORKER, Job, bytes_of, pieces_of, ru
 from archc.cluster.tasks import threads_here
 from archc.data import Images, subset
 from archc.data.files.batch import Batch
-from archc.data.fingerprints import FINGERPRINT, fingerprints_of
-from archc.data.images import RemoteImages, Result, SharedImages, origins, scan, sources
+from archc.data.images import RemoteImages, Result, SharedImages, scan, sources
 from archc.plan.problem import Problem
 from archc.settings import Settings
 from archc.sites import Crew, Report, Site
@@ -42,10 +41,6 @@ class Cluster(Site):
 
     def crew(self, problem: Problem, settings: Settings, images: Images) -> Crew:
         return ClusterCrew(self.link, problem, settings, bytes_of(images, 1))
-
-    def fingerprints(self, images: Images) -> ndarray:
-        parts = origins(images, np.arange(len(images)), ClusterImages)
-        return np.concatenate([part.fingerprints(rows) for part, rows in parts if isinstance(part, ClusterImages)])
 
     def apply(
         self, function: Callable[[Images, int, Report], Result], images: Images, threads: int | None, report: Report
@@ -77,8 +72,6 @@ class ClusterImages(RemoteImages):
     def __init__(self, source: Images, site: Cluster) -> None:
         super().__init__(source)
         self._cluster = site
-        self._prints = np.zeros(len(source), FINGERPRINT)
-        self._printed = np.zeros(len(source), bool)
 
     @property
     def site(self) -> Cluster | None:
@@ -89,12 +82,6 @@ class ClusterImages(RemoteImages):
         if self.site and any(isinstance(source, SharedImages) for source in sources(images)):
             return self.site.each_piece(images, function)
         return scan(function, images)
-
-    def fingerprints(self, rows: ndarray) -> ndarray:
-        if len(new := np.unique(rows[~self._printed[rows]])):
-            self._prints[new] = np.concatenate(self.scan(fingerprints_of, new))
-            self._printed[new] = True
-        return self._prints[rows]
 
     def __reduce__(self) -> tuple[Any, ...]:
         return subset, (self.source, np.arange(len(self)))

@@ -7,7 +7,7 @@ from archc.data.images import Images, subset
 from archc.data.named import NAMED_SETS
 from archc.data.preprocessing import RESIZE_MODES, Preprocessing
 from archc.data.sources import describe, load
-from archc.data.splits import duplicate_groups, folds, holdout, stratified_sample
+from archc.data.splits import folds, holdout, merged_groups, stratified_sample
 
 __all__ = [
     "NAMED_SETS",
@@ -21,11 +21,11 @@ __all__ = [
     "as_images",
     "as_labels",
     "describe",
-    "duplicate_groups",
     "encode_labels",
     "folds",
     "holdout",
     "load",
+    "merged_groups",
     "read_images",
     "stratified_sample",
     "subset",

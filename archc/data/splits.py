@@ -1,5 +1,6 @@
 """Seeded, stratified choices of rows."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,29 +9,57 @@ from numpy.typing import ArrayLike
 from archc.errors import DataError
 
 _STREAM = 0x5B117
+_DWARFING, _DOMINANT_SHARE = 10, 0.1  # times the class's other groups, and of the class
 
 
-def stratified_sample(labels: ArrayLike, count: int, seed: int) -> np.ndarray:
-    """The sorted numbers of `count` rows (or of all), with every class, in the classes' proportions."""
+def stratified_sample(labels: ArrayLike, count: int, seed: int, least_each: int = 1) -> np.ndarray:
+    """The sorted numbers of `count` rows (or of all): `least_each` of every class, and then in their proportions."""
     units = _Units.shuffled(labels, None, seed)
     if count < units.class_count:
         raise DataError(f"{count} images cannot cover all {units.class_count} classes")
     chosen = np.zeros(len(units.sizes), bool)
-    chosen[units.stratified_order(head_start=1)[:count]] = True
+    chosen[units.stratified_order(1, min(least_each, count // units.class_count))[:count]] = True
     return np.flatnonzero(chosen[units.of_row])
 
 
-def holdout(labels: ArrayLike, count: int, seed: int, groups: ArrayLike | None = None) -> np.ndarray:
-    """A mask of about `count` rows to set aside. Groups stay whole, and every class keeps a training image."""
-    units = _Units.shuffled(labels, groups, seed)
-    order = units.stratified_order(head_start=count // units.class_count)
+def holdout(labels: ArrayLike, count: int, seed: int, groups: ArrayLike | None = None, rare: int = 0) -> np.ndarray:
+    """A mask of about `count` rows to set aside. Groups stay whole, and every class keeps a training image.
+
+    Each class gives up to `rare` rows even if its share is less, but no more than half of what it has.
+    """
+    units, held = _Units.shuffled(labels, groups, seed), np.zeros(np.size(labels), bool)
+    rows = ~dominant(units.row_classes, units.of_row)
+    if not rows.all():
+        if not rows.any():
+            return held
+        units, count = (
+            _Units.shuffled(units.row_classes[rows], units.of_row[rows], seed),
+            math.ceil(count * rows.mean()),
+        )
+    each = count // units.class_count
+    order = units.stratified_order(each, np.minimum(np.bincount(units.row_classes) // 2, min(rare, each)))
     last_turn = np.zeros(units.class_count, np.intp)
     np.maximum.at(last_turn, units.row_classes, np.argsort(order)[units.of_row])
     order = np.delete(order, last_turn)
     rows_before = np.cumsum(units.sizes[order]) - units.sizes[order]
     chosen = np.zeros(len(units.sizes), bool)
     chosen[order[rows_before < count]] = True
-    return chosen[units.of_row]
+    held[rows] = chosen[units.of_row]
+    return held
+
+
+def dominant(labels: ArrayLike, groups: ArrayLike) -> np.ndarray:
+    """A mask of the groups that dwarf the others of some class, such as a dead camera's blank frames.
+
+    Left out, such a group would be most of what is scored of its class, and yet is one picture's worth of evidence.
+    """
+    classes, groups = _numbered(labels), _numbered(groups)
+    pairs, sizes = np.unique(groups * len(classes) + classes, return_counts=True)
+    group, kind = np.divmod(pairs, len(classes))
+    rows, count = np.bincount(classes)[kind], np.bincount(kind)[kind]
+    others = (rows - sizes) / np.maximum(count - 1, 1)
+    dwarfs = (count > 1) & (sizes >= _DWARFING * others) & (sizes > _DOMINANT_SHARE * rows)
+    return np.isin(groups, group[dwarfs])
 
 
 def folds(labels: ArrayLike, k: int, seed: int, groups: ArrayLike | None = None) -> np.ndarray:
@@ -52,16 +81,14 @@ def folds(labels: ArrayLike, k: int, seed: int, groups: ArrayLike | None = None)
     return fold_of_unit[units.of_row]
 
 
-def duplicate_groups(hashes: ArrayLike, groups: ArrayLike | None = None) -> np.ndarray:
-    """A group number for each row, shared by rows that equal hashes or the given groups connect."""
-    # A chance collision only keeps two different images on one side of a split.
-    _, first_rows, picture_of_row = np.unique(np.ravel(hashes), return_index=True, return_inverse=True)
-    originals = first_rows[picture_of_row]
-    if groups is None:
-        return _numbered(originals)
-    given = _numbered(groups)
-    links = np.column_stack([given, given[originals]])
-    return _numbered(_components(len(given), links[links[:, 0] != links[:, 1]])[given])
+def merged_groups(*groupings: ArrayLike) -> np.ndarray:
+    """A number for each row, shared by rows that any of the groupings connect, and counted up in the rows' order."""
+    from scipy.sparse import coo_array, csgraph  # slow to import
+
+    firsts = [first[inverse] for _, first, inverse in (np.unique(g, True, True) for g in groupings)]
+    count = len(firsts[0])
+    links = np.tile(np.arange(count), len(firsts)), np.concatenate(firsts)
+    return csgraph.connected_components(coo_array((np.ones(len(links[0])), links), (count, count)), directed=False)[1]
 
 
 @dataclass(frozen=True)
@@ -91,37 +118,22 @@ class _Units:
     def by_class(self) -> np.ndarray:
         return np.argsort(self.classes, kind="stable")
 
-    def stratified_order(self, head_start: int) -> np.ndarray:
+    def stratified_order(self, head_start: int, least_each: ArrayLike) -> np.ndarray:
         """The units, ordered so that every prefix holds the same share of each class.
 
-        Each class's first unit comes before all others if it has at most `head_start` rows, so that rare classes
-        are in short prefixes too.
+        So that rare classes are in short prefixes too, each class's first `least_each` rows come before all others,
+        and so does its first unit, if that has at most `head_start` rows.
         """
         units = self.by_class()
         sizes, classes = self.sizes[units], self.classes[units]
         class_sizes = np.bincount(classes, sizes)
         rows_before = np.cumsum(sizes) - sizes - (np.cumsum(class_sizes) - class_sizes)[classes]
         share = np.empty(len(units))
-        share[units] = np.where(
-            (rows_before == 0) & (sizes <= head_start), 0, (rows_before + sizes / 2) / class_sizes[classes]
-        )
+        first = (rows_before == 0) & (sizes <= head_start)
+        first |= rows_before + sizes <= np.broadcast_to(least_each, self.class_count)[classes]
+        share[units] = np.where(first, 0, (rows_before + sizes / 2) / class_sizes[classes])
         return np.argsort(share, kind="stable")
 
 
 def _numbered(values: ArrayLike) -> np.ndarray:
     return np.unique(np.ravel(values), return_inverse=True)[1]
-
-
-def _components(count: int, links: np.ndarray) -> np.ndarray:
-    """For each of `count` nodes, one node that stands for all that the linked pairs connect it to (union-find)."""
-    parents = list(range(count))
-
-    def root(node: int) -> int:
-        while parents[node] != node:
-            parents[node] = parents[parents[node]]
-            node = parents[node]
-        return node
-
-    for one, other in links.tolist():
-        parents[root(one)] = root(other)
-    return np.array([root(node) for node in range(count)])

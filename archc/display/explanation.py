@@ -5,14 +5,21 @@ from collections.abc import Iterator, Sequence
 from archc import machine
 from archc.display.tables import table
 from archc.explanation import Explanation, LayerFacts
-from archc.language import Conv, Ex, Km, Wh, Wk
+from archc.language import Conv, Cut, Ex, Km, Wh, Wk
 from archc.plan.graph import Head
 from archc.plan.ops import Product
 from archc.plan.placement import Placement
 from archc.plan.stages import FitBanks, Stage
 from archc.units import format_bytes, format_count, format_seconds
 
-_SOLVERS: dict[type, str] = {Conv: "scatter", Km: "k-means", Wk: "k-means", Wh: "covariance", Ex: "exemplars"}
+_SOLVERS: dict[type, str] = {
+    Conv: "scatter",
+    Km: "k-means",
+    Wk: "k-means",
+    Wh: "covariance",
+    Ex: "exemplars",
+    Cut: "cuts",
+}
 
 
 def summary(explanation: Explanation) -> str:

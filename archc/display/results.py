@@ -6,26 +6,30 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from archc.display.scores import class_table, score_rows
+from archc.display.scores import NOTABLE, class_table, interval_text, model_rows, score_rows
 from archc.display.tables import csv_text, percent, table
 from archc.errors import SettingsError
-from archc.experiments import Result
 from archc.extras import require
+from archc.results import Result
 from archc.units import format_seconds
 
 _CSV_COLUMNS = (
     "architecture", "validation_accuracy", "validation_accuracy_spread", "accuracy", "accuracy_spread",
-    "tflop", "seconds", "runs", "error",
+    "tflop", "seconds", "runs", "error", "balanced_accuracy", "validation_balanced_accuracy",
+    "accuracy_without_repeats", "baseline_accuracy", "accuracy_low", "accuracy_high",
 )  # fmt: skip
 _MOST_LABELS = 15
+_VALIDATION = "on training images that were set aside to choose the settings, so it may flatter"
 
 
 def result_text(result: Result) -> str:
     stages = ", ".join(f"{name} {seconds:.1f}" for name, seconds in result.stages.items())
+    validation = percent(result.validation_accuracy, result.validation_accuracy_spread)
     rows = [
-        *([("images", str(result.model.input_shape))] if result.model else []),
         *(score_rows(result.evaluation) if result.evaluation else _mean_score_rows(result)),
-        ("validation", percent(result.validation_accuracy, result.validation_accuracy_spread)),
+        ("validation", validation if result.validation_accuracy is None else f"{validation}, {_VALIDATION}"),
+        *_repeat_shot_rows(result),
+        *(model_rows(result.model) if result.model else []),
         ("time", f"{format_seconds(result.seconds or 0)} ({stages})"),
     ]
     classes = f"\n\n{class_table(result.evaluation)}" if result.evaluation else ""
@@ -35,30 +39,64 @@ def result_text(result: Result) -> str:
 def _mean_score_rows(result: Result) -> list[tuple[str, str]]:
     if result.accuracy is None:
         return [("accuracy", "unknown: there are too few distinct images to leave any out")]
-    return [
-        ("test accuracy", f"{percent(result.accuracy, result.accuracy_spread)} over {result.runs} runs"),
-        ("balanced accuracy", percent(result.balanced_accuracy, result.balanced_accuracy_spread)),
-    ]
+    rows = [("test accuracy", f"{percent(result.accuracy, result.accuracy_spread)} over {result.runs} runs")]
+    if result.repeats_of_training_images:
+        rows.insert(0 if _misleads(result) else 1, ("without repeats", percent(result.accuracy_without_repeats)))
+    balanced = percent(result.balanced_accuracy, result.balanced_accuracy_spread)
+    return [*rows, ("balanced accuracy", balanced), ("commonest class", percent(result.baseline_accuracy))]
+
+
+def _repeat_shot_rows(result: Result) -> list[tuple[str, str]]:
+    if not result.repeat_shots or not result.repeat_shots["images"]:
+        return []
+    text = "{images:,} images are shots of {groups:,} pictures; each picture's stay on one side of every split"
+    return [("repeat shots", text.format(**result.repeat_shots))]
+
+
+def _misleads(result: Result) -> bool:
+    return abs((result.accuracy_without_repeats or 0) - (result.accuracy or 0)) > NOTABLE
 
 
 def ranking_text(results: Sequence[Result]) -> str:
-    rows = [
-        (
-            result.architecture,
-            percent(result.validation_accuracy, result.validation_accuracy_spread),
-            percent(result.accuracy, result.accuracy_spread),
-            f"{result.tflop:.3g}",
-            format_seconds(result.seconds or 0),
-        )
-        for result in results
-        if not result.error
-    ]
+    fitted = [result for result in results if not result.error]
     refused = [f"not fitted: {result.architecture}: {result.error}" for result in results if result.error]
-    return "\n".join([table([("architecture", "validation", "test", "TFLOP", "time"), *rows])] * bool(rows) + refused)
+    if not fitted:
+        return "\n".join(refused)
+    first, balanced = fitted[0], fitted[0].class_weight == "balanced"
+    columns = [
+        ("architecture", [result.architecture for result in fitted]),
+        (
+            "validation",
+            [
+                percent(r.merit) if balanced else percent(r.validation_accuracy, r.validation_accuracy_spread)
+                for r in fitted
+            ],
+        ),
+        ("test", [percent(result.accuracy, result.accuracy_spread) for result in fitted]),
+        ("95% interval", [interval_text(result.accuracy_interval) for result in fitted]),
+        ("balanced", [percent(result.balanced_accuracy, result.balanced_accuracy_spread) for result in fitted]),
+        ("TFLOP", [f"{result.tflop:.3g}" for result in fitted]),
+        ("time", [format_seconds(result.seconds or 0) for result in fitted]),
+    ]
+    notes = [
+        ("validation", f"{'balanced accuracy' if balanced else 'accuracy'} {_VALIDATION}"),
+        *_repeat_shot_rows(first),
+    ]
+    if first.repeats_of_training_images:
+        column = "without repeats", [percent(result.accuracy_without_repeats) for result in fitted]
+        columns.insert(2 if any(map(_misleads, fitted)) else 5, column)
+        notes.append(("repeats", f"{first.repeats_of_training_images:,} test images repeat a training image"))
+    if first.baseline_accuracy is not None:
+        notes.append(("commonest class", f"{percent(first.baseline_accuracy)} by always answering it"))
+    rows = list(zip(*((title, *cells) for title, cells in columns), strict=True))
+    return "\n".join([table(rows), *refused, "", table(notes, left=2)])
 
 
 def ranking_csv(results: Sequence[Result]) -> str:
-    return csv_text([_CSV_COLUMNS, *([getattr(result, column) for column in _CSV_COLUMNS] for result in results)])
+    def cells(result: Result) -> list[object]:
+        return [*(getattr(result, column) for column in _CSV_COLUMNS[:-2]), *(result.accuracy_interval or (None, None))]
+
+    return csv_text([_CSV_COLUMNS, *map(cells, results)])
 
 
 def check_plot(path: Path) -> None:

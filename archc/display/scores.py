@@ -1,27 +1,73 @@
 """An evaluation, in words and tables."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+
+import numpy as np
 
 from archc.display.tables import percent, table
 from archc.metrics import ClassFigures, Evaluation
+from archc.model import Model
 
+NOTABLE = 0.01  # a difference in accuracy
 _MOST_CLASSES = 20
 _NAMES = {"all": "accuracy", "cross-validation": "cross-validated accuracy"}
 
 
-def evaluation_text(evaluation: Evaluation) -> str:
-    return f"{table(score_rows(evaluation), left=2)}\n\n{class_table(evaluation)}"
+def evaluation_text(evaluation: Evaluation, model: Model) -> str:
+    return f"{table([*score_rows(evaluation), *model_rows(model)], left=2)}\n\n{class_table(evaluation)}"
 
 
 def score_rows(evaluation: Evaluation) -> list[tuple[str, str]]:
-    low, high = (f"{100 * end:.1f}" for end in evaluation.interval)
+    """Where repeats of the fit's images move the accuracy, that without them comes first."""
+    name = _NAMES.get(evaluation.scored_on, f"{evaluation.scored_on} accuracy")
+    rows, repeats = [(name, _accuracy(evaluation))], evaluation.repeats
+    if repeats is not None and repeats.all():
+        rows = [
+            ("repeats", f"all {len(repeats):,} images are from the fit, so this says nothing about new ones"),
+            *rows,
+        ]
+    elif repeats is not None and repeats.any():
+        new = evaluation.take(~repeats)
+        if abs(new.accuracy - evaluation.accuracy) > NOTABLE:
+            rows, evaluation = [(f"{name} without repeats", _accuracy(new)), ("with repeats", rows[0][1])], new
+        else:
+            rows.append(("without repeats", _accuracy(new)))
+        rows.append(
+            ("repeats", f"{repeats.sum():,} of the {len(repeats):,} images are from the fit, or repeat one that is")
+        )
     return [
-        (
-            _NAMES.get(evaluation.scored_on, f"{evaluation.scored_on} accuracy"),
-            f"{percent(evaluation.accuracy)} (95% interval {low} to {high}, on {len(evaluation.split):,} images)",
-        ),
+        *rows,
         ("balanced accuracy", percent(evaluation.balanced_accuracy)),
+        (
+            "commonest class",
+            f"{percent(evaluation.baseline_accuracy)} by always answering {evaluation.commonest.label}",
+        ),
     ]
+
+
+def model_rows(model: Model) -> list[tuple[str, str]]:
+    sizes = " and ".join(dict.fromkeys(f"{shape.height}×{shape.width}" for shape in model.sizes_seen))
+    images = f"{model.input_shape}, which the filters see at {sizes}" if sizes else str(model.input_shape)
+    return [("images", images), ("probabilities", f"assume {assumed_frequencies(model)}")]
+
+
+def assumed_frequencies(model: Model) -> str:
+    shares = model.class_frequencies
+    if shares is None:
+        return "that classes are as frequent as in the training images"
+    if np.allclose(shares, shares[0]):
+        return "that all classes are equally frequent"
+    common, rare = (f"{100 * shares[i]:.3g}% for {model.classes[i]}" for i in (shares.argmax(), shares.argmin()))
+    return f"class frequencies from {rare} to {common}"
+
+
+def _accuracy(evaluation: Evaluation) -> str:
+    count = len(evaluation.split)
+    return f"{percent(evaluation.accuracy)} (95% interval {interval_text(evaluation.interval)}, on {count:,} images)"
+
+
+def interval_text(ends: Sequence[float] | None) -> str:
+    return " to ".join(f"{100 * end:.1f}" for end in ends) if ends else "–"
 
 
 def class_table(evaluation: Evaluation) -> str:

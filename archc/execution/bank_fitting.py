@@ -11,14 +11,14 @@ from archc.execution.map_tasks import Scatter, Windows
 from archc.execution.program import Program
 from archc.execution.shard import Task, Totals, collected
 from archc.kernels.scatter import finish_scatter
-from archc.language import Conv, Ex, Km, Rand, Wh
+from archc.language import Conv, Cut, Ex, Km, Rand, Wh
 from archc.plan.graph import Solve
 from archc.plan.mirror import mirrored_channels
 from archc.plan.ops import last_method
 from archc.plan.problem import Problem
 from archc.solvers.eigenfilters import ClassStatistics, eigenfilters, in_window_space
 from archc.solvers.patches import atom_filters, centroid_filters, random_filters
-from archc.solvers.projections import exemplar_filters, whitening_filters
+from archc.solvers.projections import cutting_filters, exemplar_filters, whitening_filters
 from archc.solvers.windows import mirrored_window
 from archc.weights import Filters
 
@@ -48,6 +48,8 @@ class BankFit:
             return whitening_filters(bank, patches, mirror)
         if isinstance(bank, Ex):
             return exemplar_filters(bank, patches, mirror, random)
+        if isinstance(bank, Cut):
+            return cutting_filters(bank, patches, mirror, random)
         return atom_filters(bank, patches, mirror, random, self.threads)
 
     def supervised(self, means: ndarray, class_sizes: ndarray, with_held_out: bool) -> list[Filters]:

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -24,6 +24,9 @@ from archc.plan.ops import Chain, Prefix
 from archc.plan.placement import KernelOf
 from archc.plan.stages import FitBanks, FitHead, Stage, Survey, Test
 from archc.progress import Progress
+from archc.scale import PixelScale
+from archc.solvers.balancing import Balancing, correction
+from archc.solvers.calibration import accuracies
 from archc.solvers.features import Features
 from archc.solvers.kernel import KernelFit
 from archc.solvers.linear import LinearFit
@@ -34,6 +37,7 @@ class FittedHead(NamedTuple):
     head: Head
     choice: Choice
     classifier: FittedClassifier
+    frequencies: ndarray  # of the classes, as its probabilities assume them
 
 
 @dataclass(eq=False)
@@ -44,13 +48,15 @@ class Executor:
     labelled: Workers
     unlabeled: Workers | None
     class_sizes: ndarray  # of the images that the filters may see
-    gain: float
+    scale: PixelScale
     seed: int
     threads: int
     banks: dict[Prefix, Filters]  # those that are known; it gains the others
     checkpoints: Checkpoints
     progress: Progress
     seconds_per_work: float
+    frequencies: ndarray  # of the classes among all labelled images
+    balancing: Balancing | None
     choices: Mapping[Head, Choice] | None = None
     deferred: dict[Head, Choice] = field(default_factory=dict)  # heads that wait for a run on all images
     timings: list[tuple[Stage, float]] = field(default_factory=list)
@@ -87,7 +93,7 @@ class Executor:
         return seconds
 
     def _run_stage(self, stage: Stage, threads: int) -> list[FittedHead]:
-        program = Program(stage.route, self.banks, self.gain)
+        program = Program(stage.route, self.banks, self.scale)
         if isinstance(stage, Survey):
             self._survey(stage, program, threads)
         elif isinstance(stage, FitBanks):
@@ -135,7 +141,26 @@ class Executor:
         if self.choices is None and self.plan.runs_twice and head.filters_see_labels:
             self.deferred[head] = choice
             return []
-        return [FittedHead(head, choice, fit.finish(choice))]
+        fitted = FittedHead(head, choice, fit.finish(choice), self.frequencies)
+        return [_balanced(fitted, fit, self.balancing) if self.balancing else fitted]
+
+
+def _balanced(fitted: FittedHead, fit: KernelFit | LinearFit, balancing: Balancing) -> FittedHead:
+    """Filters that have seen an image's label flatter its score, so behind those only validation images count."""
+    head, choice, classifier, frequencies = fitted
+    parts = [fit.scores_without(mask, choice) for mask in balancing.masks(head.filters_see_labels)]
+    if not parts:
+        return fitted
+    numbers, scores = map(np.concatenate, zip(*parts, strict=True))
+    labels, held_out = balancing.labels[numbers], balancing.held_out[numbers]
+    if len(np.unique(labels)) < 2:
+        return fitted
+    corrected = correction(scores, labels, frequencies)
+    if held_out.any():
+        plain, balanced = accuracies(corrected(scores[held_out]), labels[held_out])
+        choice = choice._replace(validation_accuracy=plain, validation_balanced_accuracy=balanced)
+    classifier = replace(classifier, weights=classifier.weights * corrected.slopes, bias=corrected(classifier.bias))
+    return FittedHead(head, choice, classifier, corrected.frequencies)
 
 
 def _ignore(_: float) -> None:

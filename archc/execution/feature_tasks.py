@@ -78,10 +78,13 @@ class Gradient(FeatureTask):
     voters: tuple[Voter, ...]
     logistic: bool  # or else squared error
     with_held_out: bool
+    left_out: ndarray | None = None  # by number: images, and their shifted copies, that are scored instead too
 
     def __call__(self, shard: Shard, rows: ndarray) -> Totals:
         features, labels = shard.stores[self.head].read(rows), shard.labels[rows]
         counted, classes = self.with_held_out | ~shard.held_out[rows], len(self.voters[0].bias)
+        if self.left_out is not None:
+            counted &= ~self.left_out[shard.numbers[rows] % len(self.left_out)]
         totals: Totals = {"loss": np.zeros(()), "bias": np.zeros((len(self.voters), classes))}
         mean_scores = np.zeros((len(rows), classes), np.float32)
         for index, (first, weights, bias) in enumerate(self.voters):

@@ -14,6 +14,7 @@ from archc.plan.compiler import applying_graph
 from archc.plan.graph import Head
 from archc.plan.sizes import SCORING_BLOCK
 from archc.plan.steps import route
+from archc.scale import PixelScale
 from archc.weights import Banks
 
 
@@ -21,11 +22,18 @@ class Extractor:
     """Computes the features of some heads, with the work that they share done once."""
 
     def __init__(
-        self, heads: Sequence[Head], shape: Shape, banks: Banks, gain: float, optimize: bool, bits: int
+        self, heads: Sequence[Head], shape: Shape, banks: Banks, scale: PixelScale, optimize: bool, bits: int
     ) -> None:
         graph = applying_graph(heads, optimize, bits)
-        self._program = Program(route(graph.chains, fuse=optimize), banks, gain)
+        self._program = Program(route(graph.chains, fuse=optimize), banks, scale)
         self._layouts = [FeatureLayout(head, shape) for head in graph.heads]
+
+    def features(self, images: Images, threads: int) -> ndarray:
+        """Of its one head."""
+        features, done = np.empty((len(images), self._layouts[0].head.features), np.float32), 0
+        for (block,) in self.each_block(images, [np.asarray], threads):
+            features[done : (done := done + len(block))] = block
+        return features
 
     def each_block(
         self, images: Images, finish: Sequence[Callable[[ndarray], ndarray]], threads: int

@@ -22,7 +22,7 @@ from archc.plan.steps import BLOCK
 
 @dataclass(frozen=True, eq=False)
 class Brightness:
-    """The count, sum and sum of squares of a sample of pixels, and each image's largest magnitude."""
+    """Collects each sampled image's extremes, and the mean and variance of each of its channels."""
 
     seed: int
     share: float
@@ -32,9 +32,10 @@ class Brightness:
         return np.flatnonzero(sampling.chosen(self.seed, shard.numbers, self.share))
 
     def __call__(self, shard: Shard, rows: ndarray) -> Totals:
-        pixels = shard.images[rows].astype(np.float64).ravel()
-        moments = np.array([len(pixels), pixels.sum(), pixels @ pixels])
-        return {"moments": moments, **shard.to_collect(rows, peak=np.abs(pixels).reshape(len(rows), -1).max(1))}
+        pixels = shard.images[rows].reshape(len(rows), -1, shard.images.shape[3])
+        channels = np.ascontiguousarray(pixels.swapaxes(1, 2), np.float64)
+        extremes = np.stack([channels.min((1, 2)), channels.max((1, 2))], 1)
+        return shard.to_collect(rows, means=channels.mean(2), variances=channels.var(2), extremes=extremes)
 
 
 @dataclass(frozen=True, eq=False)

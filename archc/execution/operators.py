@@ -100,13 +100,17 @@ def _tail(ops: Chain, shape: Shape) -> Tail:
             sides, threshold = op.layer.sides, op.layer.threshold
         elif isinstance(op.layer, Power):
             exponent = op.layer.exponent
-    down, across = map(_axis, weights or [np.eye(side) for side in shape[:2]])
+    down, across = map(_axis, weights) if weights else map(_unpooled, shape[:2])
     scratch = aligned((shape.width + 1, shape.channels * max(sides, 1)))
     return Tail(sides, float32(threshold), kind, down, across, float32(exponent), scratch)
 
 
 def _axis(weights: ndarray) -> Axis:
     reached = weights > 0
-    return Axis(
-        weights.astype(float32), np.stack([reached.argmax(1), reached.shape[1] - reached[:, ::-1].argmax(1)], 1)
-    )
+    starts, stops = reached.argmax(1), reached.shape[1] - reached[:, ::-1].argmax(1)
+    cells = np.minimum(starts[:, None] + np.arange((stops - starts).max()), reached.shape[1] - 1)
+    return Axis(np.take_along_axis(weights, cells, 1).astype(float32), np.stack([starts, stops], 1))
+
+
+def _unpooled(length: int) -> Axis:
+    return Axis(np.ones((length, 1), float32), np.arange(length)[:, None] + np.arange(2))

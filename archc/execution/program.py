@@ -14,6 +14,7 @@ from archc.kernels.product import aligned
 from archc.kernels.rounding import from_16_bits, to_16_bits
 from archc.plan.ops import Chain, Rest, banks_of
 from archc.plan.steps import Route, Step
+from archc.scale import PixelScale
 from archc.weights import Banks
 
 
@@ -27,16 +28,16 @@ class _Tile(NamedTuple):
 class Program:
     """A route with its weights. Any number of threads may run it; an image's maps never depend on its tile."""
 
-    def __init__(self, route: Route, banks: Banks, gain: float) -> None:
+    def __init__(self, route: Route, banks: Banks, scale: PixelScale) -> None:
         self.route = route
         self._banks = {prefix: banks[prefix] for step in route.steps for prefix in banks_of(step.ops)}
-        self._gain = gain
+        self._scale = scale
         self._bound: dict[Step, Callable[[], Operator]] = {}
         self._lock = threading.Lock()
         self._thread = threading.local()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Program, (self.route, self._banks, self._gain)
+        return Program, (self.route, self._banks, self._scale)
 
     def run(
         self, images: Images, rows: ndarray, stores: Mapping[Chain, Store]
@@ -50,7 +51,7 @@ class Program:
     def _maps(self, step: Step | None, tile: _Tile) -> ndarray:
         """Pulled from the source only if they are not at hand, so a stored map cuts off all that leads to it."""
         if step not in tile.maps:
-            tile.maps[step] = self._computed(step, tile) if step else self._scaled(tile.images[tile.rows])
+            tile.maps[step] = self._computed(step, tile) if step else self._scale.applied(tile.images[tile.rows])
         return tile.maps[step]
 
     def _computed(self, step: Step, tile: _Tile) -> ndarray:
@@ -61,9 +62,6 @@ class Program:
         else:
             _rest(lambda: self._maps(step.source, tile), tile.stores.get(step.chain), tile.rows, out)
         return out
-
-    def _scaled(self, pixels: ndarray) -> ndarray:
-        return np.multiply(pixels, np.float64(self._gain), out=np.empty(pixels.shape, np.float32), casting="unsafe")
 
     def _workspace(self, step: Step) -> tuple[Operator | None, ndarray]:
         """This thread's operator for the step, and room for a tile of its maps."""

@@ -104,6 +104,8 @@ def collected(totals: Totals, name: str) -> ndarray:
     """Take out what the blocks left to collect under this name, joined in the order of the images' numbers."""
     blocks = [key[1] for key in totals if isinstance(key, tuple) and key[0] == name]
     numbers = np.sort(np.concatenate([totals["numbers", block] for block in blocks]))
+    if name == "numbers":
+        return numbers
     joined = np.empty_like(totals[name, blocks[0]], shape=(len(numbers), *totals[name, blocks[0]].shape[1:]), order="C")
     for block in blocks:
         joined[np.searchsorted(numbers, totals["numbers", block])] = totals.pop((name, block))

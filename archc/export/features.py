@@ -2,6 +2,8 @@
 
 from functools import cache
 
+import numpy as np
+
 from archc.export.builder import Builder, Value
 from archc.export.layers import applied, filtered, triangle_code
 from archc.model import Model
@@ -15,7 +17,8 @@ def features(graph: Builder, images: Value, model: Model) -> Value:
     def maps(chain: Chain) -> Value:
         if chain:
             return _after(graph, maps(chain[:-1]), chain[-1], model)
-        return graph.op("Transpose", graph.op("Mul", images, model.scale.gain), perm=[0, 3, 1, 2])
+        centred = graph.op("Sub", images, np.array(model.scale.means)) if model.scale.means else images
+        return graph.op("Transpose", graph.op("Mul", centred, model.scale.gains), perm=[0, 3, 1, 2])
 
     def rows(chain: Chain) -> Value:
         return graph.op("Flatten", graph.op("Transpose", maps(chain), perm=[0, 2, 3, 1]))

@@ -13,7 +13,7 @@ MEAN, MAXIMUM, ROOT_MEAN_SQUARE = range(3)
 
 
 class Axis(NamedTuple):
-    """Output cell i weighs input cell j by weights[i, j], which is zero outside spans[i]."""
+    """Output cell i weighs the input cells within spans[i] by the first of weights[i]."""
 
     weights: ndarray
     spans: ndarray
@@ -56,15 +56,15 @@ def pool_row(row: ndarray, y: int, tail: Tail, out: ndarray) -> None:
             for x in range(left + 1, right):
                 _keep_larger(row[x], line)
         else:
-            combine(tail.across.weights[j, left:right], row, left, 1, line)
+            combine(tail.across.weights[j, : right - left], row, left, 1, line)
         for i in range(first, stop):
             top, bottom, cell = tail.down.spans[i, 0], tail.down.spans[i, 1], out[i, j]
             if y == top:
-                _scale(line, float32(1) if tail.kind == MAXIMUM else tail.down.weights[i, y], cell)
+                _scale(line, float32(1) if tail.kind == MAXIMUM else tail.down.weights[i, 0], cell)
             elif top < y < bottom and tail.kind == MAXIMUM:
                 _keep_larger(line, cell)
             elif top < y < bottom:
-                add_row(line, tail.down.weights[i, y], cell)
+                add_row(line, tail.down.weights[i, y - top], cell)
             if y == bottom - 1:
                 _raise(cell, float32(0.5 if tail.kind == ROOT_MEAN_SQUARE else 1))
                 _raise(cell, tail.exponent)

@@ -5,6 +5,7 @@ from archc.language.grammar import GRAMMAR
 from archc.language.layers import (
     Bank,
     Conv,
+    Cut,
     Ex,
     FlooredWk,
     Grey,
@@ -38,6 +39,7 @@ __all__ = [
     "CappedKernel",
     "Classifier",
     "Conv",
+    "Cut",
     "Ex",
     "FlooredWk",
     "Grey",

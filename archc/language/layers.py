@@ -130,6 +130,13 @@ class Ex(PairedBank):
 
 
 @dataclass(frozen=True)
+class Cut(PairedBank):
+    """A window's side of, and distance from, planes that each lie midway between two windows drawn at random."""
+
+    spellings = (Spelling("Cut", ("size", "filters")),)
+
+
+@dataclass(frozen=True)
 class Conv(Bank):
     """Filters that solve an eigenproblem, which `method` names."""
 

@@ -18,7 +18,7 @@ from archc.model import Model
 from archc.model_file.contents import contents_of, model_from
 from archc.output_files import replacing
 
-FORMAT, VERSION = "archc model", 1
+FORMAT, VERSION = "archc model", 2
 _ZIP_START = b"PK\x03\x04"
 _LARGEST_HEADER = 1 << 20
 _FOREIGN = "it is not an archc model"

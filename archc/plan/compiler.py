@@ -1,5 +1,6 @@
 """From architectures and sizes to a plan: lower, rewrite, schedule, and fit it all into the budget."""
 
+import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -18,6 +19,7 @@ from archc.units import format_bytes
 
 _RESERVE_BYTES = 150_000_000  # of the budget, that stores leave for compiling the kernels on a first run
 _SECOND_RUN_BYTES = 30_000_000  # that the first of two runs leaves with the allocator and BLAS
+_VARYING_BYTES = 10_000_000
 _FEATURES_SHARE = 0.4  # of the budget, for the features of networks that are fitted together
 _FEWEST_COUNTED_IMAGES = 10_000  # with little data, it is the networks' weights and scratch that must be held down
 
@@ -126,8 +128,13 @@ def _check_memory(stage: Stage, need: Estimate, fixed: int, resources: Resources
         raise BudgetError(
             f"{culprit} needs {format_bytes(need.bytes_with(1))} beside the {format_bytes(fixed)} that the program, "
             f"the images and the weights take, but the memory budget is {format_bytes(resources.memory)}; "
-            "raise --memory, or make the network smaller"
+            f"raise --memory to {_enough(fixed + need.bytes_with(1))}, or make the network smaller"
         )
+
+
+def _enough(need: int) -> str:
+    """With room for what the process's own size varies by from run to run."""
+    return f"{math.ceil((1.02 * need + _VARYING_BYTES) / 1e7) * 10}MB"
 
 
 def _culprit(stage: Stage, need: Estimate) -> object:

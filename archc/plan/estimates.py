@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from archc.language import Ex, Kernel, Km, Rand, Wh
+from archc.language import Cut, Ex, Kernel, Km, Rand, Wh
 from archc.plan import sizes
 from archc.plan.costs import MEMORY_BYTE, PASS, Cost, op_cost, products
 from archc.plan.graph import Head, Solve
@@ -73,7 +73,7 @@ def estimate(stage: Stage, problem: Problem, stored: Mapping[Chain, float]) -> E
 
 def eigenproblem_size(solve: Solve, problem: Problem) -> int:
     """The side of the largest matrix whose eigenvectors are computed."""
-    if isinstance(solve.banks[0].bank, Rand | Ex):
+    if isinstance(solve.banks[0].bank, Rand | Ex | Cut):
         return 0
     if solve.in_window_space:
         return (problem.images + problem.classes + 1) * solve.positions + solve.filters
@@ -100,7 +100,7 @@ def _label_free(solve: Solve, patches: int) -> Estimate:
     if isinstance(bank, Rand):
         return Estimate(Cost(), 12 * dimension * bank.filters)
     gathering = Cost(0, 40 * MEMORY_BYTE * dimension) * patches
-    if isinstance(bank, Ex):
+    if isinstance(bank, Ex | Cut):
         outputs = min(patches, sizes.SCALING_WINDOWS) * bank.filters
         memory = 16 * patches * dimension + 20 * dimension * bank.filters + 4 * outputs
         return Estimate(gathering + products(outputs * dimension), memory)

@@ -10,6 +10,7 @@ from archc.language import (
     Architecture,
     Bank,
     Conv,
+    Cut,
     Ex,
     Grey,
     Kernel,
@@ -30,6 +31,8 @@ _PATCHES_PER_CENTROID, _PATCHES_PER_EXEMPLAR = 400, 8
 _PATCHES = range(30_000, 400_000)
 _MOST_PATCH_VALUES = 50_000_000
 _IMAGES_FOR_PATCHES = 4000
+_MOST_PIXELS = 80_000_000
+_MOST_POOLED = 50_000_000  # pooling builds a matrix with so many weights
 
 
 @dataclass(frozen=True)
@@ -138,6 +141,14 @@ class Head:
     def features(self) -> int:
         return sum(self.widths) * (1 + self.has_odd_part)
 
+    @property
+    def blocks(self) -> tuple[int, ...]:
+        """For each output, the block of a Kernel's features that it is in: 0, unless it is pooled to one cell."""
+        pooled = [
+            output.shape[:2] == (1, 1) and any(isinstance(x, Pool) for x in output.layers) for output in self.outputs
+        ]
+        return tuple(sum(pooled[: index + 1]) - all(pooled) if alone else 0 for index, alone in enumerate(pooled))
+
     def centres(self, images: int) -> int:
         """How many of so many training images its classifier keeps."""
         classifier = self.architecture.classifier
@@ -172,6 +183,8 @@ class Graph:
 
 def lower(architectures: Sequence[Architecture], problem: Problem) -> Graph:
     """The plain graph: one solve for each distinct bank, and every layer as it is written."""
+    for architecture in architectures:
+        check_sizes(architecture, problem.shape)
     solves = (
         solve
         for architecture in architectures
@@ -196,6 +209,17 @@ def lower_head(architecture: Architecture, shape: Shape) -> Head:
         return Output(layers, network[-1].output if network else shape, chain, mirror)
 
     return Head(architecture, tuple(map(output, shapes(architecture, shape))))
+
+
+def check_sizes(architecture: Architecture, shape: Shape) -> None:
+    """Fits and model files share these limits, so that whatever can be fitted can be saved."""
+    if shape.height * shape.width > _MOST_PIXELS:
+        raise architecture.error(None, f"the images are {shape}, over the limit of {_MOST_PIXELS:,} pixels")
+    for layer, before, after, _ in (placed for network in shapes(architecture, shape) for placed in network):
+        if isinstance(layer, Pool) and max(before.height * after.height, before.width * after.width) > _MOST_POOLED:
+            cause = f"{layer} would turn a map of {before} into {after}"
+            limit = f"a side before pooling, times the same side after it, may be {_MOST_POOLED:,} at most"
+            raise architecture.error(layer, f"{cause}, but {limit}", "use smaller images, or a longer stride")
 
 
 def lower_network(network: Network, flip: bool) -> Chain:
@@ -227,7 +251,7 @@ def _solves(network: Network, flip: bool, problem: Problem) -> Iterator[Solve]:
 
 
 def _with_patch_sample(solve: Solve, problem: Problem) -> Solve:
-    each = _PATCHES_PER_EXEMPLAR if isinstance(solve.banks[0].bank, Ex) else _PATCHES_PER_CENTROID
+    each = _PATCHES_PER_EXEMPLAR if isinstance(solve.banks[0].bank, Ex | Cut) else _PATCHES_PER_CENTROID
     patches = min(max(each * solve.filters, _PATCHES.start), _PATCHES.stop)
     patches = min(patches, max(_MOST_PATCH_VALUES // solve.dimension, 4 * solve.filters))
     return solve.sampled(patches, min(problem.images + problem.unlabeled, _IMAGES_FOR_PATCHES))

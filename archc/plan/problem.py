@@ -19,6 +19,7 @@ class Problem:
     unlabeled: int = 0
     test: int = 0
     resident_bytes: int = 0  # of images that are held in memory
+    balanced: bool = False  # whether the classes are to count as equally frequent
 
     @property
     def training(self) -> int:
@@ -26,8 +27,11 @@ class Problem:
 
     @property
     def refits_filters(self) -> bool:
-        """With this little data, filters gain from the validation images, once those have made the choices."""
-        return self.validation > 0 and self.images <= _SMALL_DATA
+        """With this little data, filters gain from the validation images, once those have made the choices.
+
+        Balancing the classes needs images that the final filters have not seen.
+        """
+        return self.validation > 0 and self.images <= _SMALL_DATA and not self.balanced
 
 
 def validation_size(images: int) -> int:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from archc.display.diagram import diagram
 from archc.display.markup import Markup, tag
-from archc.display.scores import class_rows, score_rows
+from archc.display.scores import class_rows, model_rows, score_rows
 from archc.metrics import Evaluation
 from archc.model import Model
 from archc.output_files import write_whole
@@ -33,10 +33,8 @@ def write_report(path: str | PathLike[str], model: Model, evaluation: Evaluation
 
 
 def _sections(model: Model, evaluation: Evaluation | None) -> Iterator[Markup]:
-    if evaluation:
-        yield tag(
-            "dl", (part for name, value in score_rows(evaluation) for part in (tag("dt", name), tag("dd", value)))
-        )
+    rows = [*(score_rows(evaluation) if evaluation else ()), *model_rows(model)]
+    yield tag("dl", (part for name, value in rows for part in (tag("dt", name), tag("dd", value))))
     yield section("Network", diagram(model.architecture, model.input_shape, len(model.classes)))
     yield section("First filters", *first_filters(model))
     yield section("Eigenvalues", *eigenvalues(model))

@@ -31,8 +31,9 @@ def _seconds_per_image(model: Model) -> Iterator[tuple[str, float]]:
     for step in way.steps:
         maps, out = (aligned((way.tile, *shape)) for shape in (step.ops[0].input, step.ops[-1].output))
         yield str(step), _least_seconds(partial(bind(step.ops, model.banks)(), maps, out)) / way.tile
-    scoring = partial(model.classifier.scores, aligned((BLOCK, head.features)), _BITS)
-    yield str(model.architecture.classifier), _least_seconds(scoring) / BLOCK
+    if model.classifier:
+        scoring = partial(model.classifier.scores, aligned((BLOCK, head.features)), _BITS)
+        yield str(model.architecture.classifier), _least_seconds(scoring) / BLOCK
 
 
 def _least_seconds(work: Callable[[], object]) -> float:

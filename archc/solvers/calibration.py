@@ -20,5 +20,10 @@ def judge(scores: ndarray, labels: ndarray) -> Verdict:
         low, high = (low, np.log(sharpness)) if too_sharp else (np.log(sharpness), high)
     largest = scores.max(1)
     normaliser = sharpness * largest + np.log(np.exp(sharpness * (scores - largest[:, None])).sum(1))
-    accuracy = (scores.argmax(1) == labels).mean()
-    return Verdict(float(normaliser.mean() - sharpness * expected), float(sharpness), float(accuracy))
+    return Verdict(float(normaliser.mean() - sharpness * expected), float(sharpness), *accuracies(scores, labels))
+
+
+def accuracies(scores: ndarray, labels: ndarray) -> tuple[float, float]:
+    """Plain, and balanced over the classes that occur."""
+    right, sizes = scores.argmax(1) == labels, np.bincount(labels)
+    return float(right.mean()), float((right / sizes[labels]).sum() / np.count_nonzero(sizes))

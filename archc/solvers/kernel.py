@@ -1,5 +1,8 @@
 """The kernel classifier: whiten partly, scale to unit length, and regress class indicators on a Gaussian kernel."""
 
+from collections.abc import Sequence
+from functools import partial
+
 import numpy as np
 from numpy import ndarray
 from scipy import linalg
@@ -21,12 +24,16 @@ from archc.solvers.calibration import judge
 from archc.solvers.features import Features
 from archc.solvers.kernel_ridge import KernelMatrix, KernelRidge
 from archc.solvers.search import least_on_log_scale
+from archc.solvers.windows import unit_rows
 from archc.weights import Choice, Verdict
 
 # Added to the variance along each axis, so that only those that stand well above the sample's noise are evened out.
 _WHITENING_FLOOR, _NOISE_MULTIPLE = 1.5, 3.5
 _ODD_WEIGHT = 0.6  # what a mirror negates is mostly pose, which says less about the class
 _USUAL = Choice(penalty=0.02, sharpness=8.0, width=2.0)
+# A block's mean squared length, as a share of the first block's: without validation images, and to search from.
+_USUAL_BLOCK_WEIGHT, _FIRST_BLOCK_WEIGHT = 0.3, 0.03
+_BLOCK_TRIAL = 600  # training and validation images on which those weights are tried
 _LEAST_PENALTY = 0.005  # above what rounding the matrix to 16 bits can take from its eigenvalues
 _TRIAL_TOLERANCE, _FINAL_TOLERANCE = 0.15, 0.08
 
@@ -36,7 +43,8 @@ class KernelFit:
 
     def __init__(self, features: Features) -> None:
         self._features = features
-        self._embedding = _embedding(features)
+        self._embedding, self._blocks = _embedding(features)
+        self._usual = _USUAL._replace(block_weights=(_USUAL_BLOCK_WEIGHT,) * max(features.head.blocks))
         self._even = self._embedding.even.shape[1]
         classifier, images = features.head.architecture.classifier, features.problem.images
         assert isinstance(classifier, Kernel)
@@ -48,13 +56,15 @@ class KernelFit:
         # Shuffled, so that any run of points is a fair sample, but with the validation images last.
         order = np.lexsort((np.random.default_rng(features.seed).random(len(held_out)), held_out))
         self._points, self._labels = collected(totals, "points")[order], collected(totals, "labels")[order]
+        self._numbers = collected(totals, "numbers")[order]
+        self._fair = np.ones(len(order), bool)  # whether a point is there whatever its scores are
         self._held_out = int(held_out.sum())
         self._bias = (np.bincount(self._labels, minlength=features.problem.classes) / len(order)).astype(np.float32)
         self._ridge: KernelRidge | None = None
 
     def choose(self) -> Choice:
         if not self._held_out:
-            return _USUAL
+            return self._usual
         choice = self._tried_on_a_few()
         self._ridge = self._ridge_on_centres(choice)
         self._ridge.solve(self._training, _TRIAL_TOLERANCE)
@@ -62,9 +72,16 @@ class KernelFit:
 
     def finish(self, choice: Choice) -> KernelClassifier:
         """Fit on all centres, those held out included."""
-        ridge = self._ridge or self._ridge_on_centres(choice)
-        ridge.solve(len(self._points), _FINAL_TOLERANCE)
-        return self._classifier(ridge.weights, choice)
+        self._ridge = self._ridge or self._ridge_on_centres(choice)
+        return self._classifier(self._ridge.solve(len(self._points), _FINAL_TOLERANCE), choice)
+
+    def scores_without(self, mask: ndarray, choice: Choice) -> tuple[ndarray, ndarray]:
+        """After `finish`: numbers under the mask, and their scores from a fit without them or their shifted copies."""
+        assert self._ridge is not None
+        left_out = mask[self._numbers % len(mask)]
+        scores = _with_last_class(self._ridge.outputs_without(left_out, _FINAL_TOLERANCE)) + self._bias
+        wanted = (self._fair & (self._numbers < len(mask)))[left_out]
+        return self._numbers[left_out][wanted], np.float32(choice.sharpness) * scores[wanted]
 
     @property
     def _training(self) -> int:
@@ -83,6 +100,8 @@ class KernelFit:
         return KernelClassifier(self._embedding, centres, choice.width, weights, factor * self._bias)
 
     def _ridge_on_centres(self, choice: Choice) -> KernelRidge:
+        if choice.block_weights != self._usual.block_weights:
+            self._weigh_blocks(choice)
         if len(self._points) > self._most:
             self._drop_easy_points(choice)
         return self._ridge_on(len(self._points), choice)
@@ -111,48 +130,96 @@ class KernelFit:
         truth = self._labels[fair : self._training, None] == np.arange(len(self._bias))
         margins = scores[truth] - np.where(truth, -np.inf, scores).max(1)
         easy = fair + np.argsort(margins, kind="stable")[self._most - fair - self._held_out :]
-        self._points, self._labels = np.delete(self._points, easy, 0), np.delete(self._labels, easy)
+        self._fair[fair : self._training] = ~np.isin(self._labels[fair : self._training], self._labels[easy])
+        self._points, self._labels, self._numbers, self._fair = (
+            np.delete(column, easy, 0) for column in (self._points, self._labels, self._numbers, self._fair)
+        )
 
     def _tried_on_a_few(self) -> Choice:
-        """The best width, then the best penalty, for a problem small enough to solve directly."""
+        """The best weight of each block, then width, then penalty, for a problem small enough to solve directly."""
         count, validation = min(self._training, KERNEL_TRIAL), slice(self._training, self._training + KERNEL_TRIAL)
         points = np.vstack([self._points[:count], self._points[validation]]).astype(np.float32)
-        even, odd = (part @ part[:count].T for part in np.split(points, [self._even], 1))
 
         def loss(matrix: ndarray, penalty: float) -> float:
-            square = matrix[:count].copy()
-            square.flat[:: count + 1] += penalty
+            size = matrix.shape[1]
+            square = matrix[:size].copy()
+            square.flat[:: size + 1] += penalty
             factor = linalg.cho_factor(square.T, overwrite_a=True, check_finite=False)
-            weights = linalg.cho_solve(factor, self._targets(count), check_finite=False)
-            return self._verdict(matrix[count:] @ weights, self._labels[validation]).loss
+            weights = linalg.cho_solve(factor, self._targets(size), check_finite=False)
+            return self._verdict(matrix[size:] @ weights, self._labels[validation][: len(matrix) - size]).loss
 
-        def matrix_of(width: float) -> ndarray:
-            return (np.exp(width * (even + odd - 1)) + np.exp(width * (even - odd - 1))) / 2
+        fewer = min(count, _BLOCK_TRIAL)
+        few, weights = np.vstack([points[:fewer], points[count:][:_BLOCK_TRIAL]]), list(self._usual.block_weights)
 
-        width = least_on_log_scale(lambda width: loss(matrix_of(width), _USUAL.penalty), _USUAL.width, 1.6, 2)
-        matrix = matrix_of(width)
+        def block_loss(block: int, weight: float) -> float:
+            weighed = unit_rows(few * self._factors((*weights[:block], weight, *weights[block + 1 :])))
+            return loss(flip_kernel(*dot_products(weighed, weighed[:fewer], self._even), _USUAL.width), _USUAL.penalty)
+
+        for block in range(len(weights)):
+            weights[block] = least_on_log_scale(partial(block_loss, block), _FIRST_BLOCK_WEIGHT, 6, 3)
+        if weights:
+            points = unit_rows(points * self._factors(weights))
+        even, odd = dot_products(points, points[:count], self._even)
+        width = least_on_log_scale(lambda w: loss(flip_kernel(even, odd, w), _USUAL.penalty), _USUAL.width, 1.6, 2)
+        matrix = flip_kernel(even, odd, width)
         penalty = least_on_log_scale(lambda penalty: loss(matrix, max(penalty, _LEAST_PENALTY)), _USUAL.penalty, 4, 3)
-        return Choice(max(penalty, _LEAST_PENALTY), _USUAL.sharpness, width)
+        return Choice(max(penalty, _LEAST_PENALTY), _USUAL.sharpness, width, block_weights=tuple(weights))
+
+    def _factors(self, block_weights: Sequence[float]) -> ndarray:
+        """For each axis. The points were made with the usual weights."""
+        return np.sqrt(np.r_[1, np.divide(block_weights, _USUAL_BLOCK_WEIGHT)], dtype=np.float32)[self._blocks]
+
+    def _weigh_blocks(self, choice: Choice) -> None:
+        factors, embedding = self._factors(choice.block_weights), self._embedding
+        even, odd = np.split(factors, [self._even])
+        self._embedding = Embedding(embedding.mean, embedding.even * even, embedding.odd * odd)
+
+        def weigh(points: ndarray) -> None:
+            points[:] = unit_rows(points * factors)
+
+        blocks = np.split(self._points, range(SCORING_BLOCK, len(self._points), SCORING_BLOCK))
+        for _ in in_order(weigh, blocks, self._features.threads):
+            pass
+
+
+def dot_products(points: ndarray, centres: ndarray, even: int) -> tuple[ndarray, ndarray]:
+    """Of the parts that a mirror keeps, and of those that it negates."""
+    return points[:, :even] @ centres[:, :even].T, points[:, even:] @ centres[:, even:].T
+
+
+def gaussian(cosines: ndarray, width: float) -> ndarray:
+    return np.exp(np.float32(width) * (cosines - 1))
+
+
+def flip_kernel(even: ndarray, odd: ndarray, width: float) -> ndarray:
+    return (gaussian(even + odd, width) + gaussian(even - odd, width)) / 2
 
 
 def _with_last_class(values: ndarray) -> ndarray:
     return np.hstack([values, -values.sum(1, keepdims=True)])
 
 
-def _embedding(features: Features) -> Embedding:
+def _embedding(features: Features) -> tuple[Embedding, ndarray]:
+    """With the block of each axis. A block has axes of its own, or a few telling features would drown among many."""
     head, classifier = features.head, features.head.architecture.classifier
     assert isinstance(classifier, Kernel)
     mean, factor = features.standardisation()
     rows = embedding_rows(features.problem.images, head.features, classifier.axes)
-    sample = features.standardised_sample(rows, mean, factor)
+    sample, blocks = features.standardised_sample(rows, mean, factor), np.repeat(head.blocks, head.widths)
 
-    def projection(part: slice, count: int) -> ndarray:
-        if not factor[part].size:
-            return np.zeros((0, 0), np.float32)
-        variances, axes = principal_axes(np.ascontiguousarray(sample[:, part]), count)
+    def projection(first: int, block: int, count: int, weight: float) -> tuple[ndarray, float]:
+        """And the mean squared length of what it gives."""
+        own = np.flatnonzero(blocks == block)
+        variances, axes = principal_axes(sample.take(first + own, 1), count)
         floor = _WHITENING_FLOOR + _NOISE_MULTIPLE * len(axes) / len(sample)
-        return factor[part, None] * axes / np.sqrt(variances + np.float32(floor))
+        matrix = np.zeros((len(blocks), axes.shape[1]), np.float32)
+        matrix[own] = weight * (factor[first + own, None] * axes / np.sqrt(variances + np.float32(floor)))
+        return matrix, weight**2 * float((variances / (variances + floor)).sum())
 
-    even = sum(head.widths)
-    odd = _ODD_WEIGHT * projection(slice(even, None), -(-classifier.axes // 2))
-    return Embedding(mean, projection(slice(even), classifier.axes), odd)
+    sides = [(0, classifier.axes, 1.0), (len(blocks), -(-classifier.axes // 2), _ODD_WEIGHT)][: 1 + head.has_odd_part]
+    found = [[projection(first, b, *rest) for b in range(max(head.blocks) + 1)] for first, *rest in sides]  # type: ignore[arg-type]
+    lengths = np.sum([[length for _, length in side] for side in found], 0)
+    gains = np.sqrt(np.r_[1, _USUAL_BLOCK_WEIGHT * (lengths[0] or 1) / (lengths[1:] + 1e-20)], dtype=np.float32)
+    even, *odd = (np.hstack([gain * matrix for gain, (matrix, _) in zip(gains, side, strict=True)]) for side in found)
+    block_of_axis = [block for side in found for block, (matrix, _) in enumerate(side) for _ in matrix.T]
+    return Embedding(mean, even, odd[0] if odd else np.zeros((0, 0), np.float32)), np.array(block_of_axis, np.intp)

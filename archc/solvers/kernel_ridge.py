@@ -93,24 +93,36 @@ class KernelRidge:
     def solve(self, count: int, tolerance: float) -> ndarray:
         """Until the residual is `tolerance` of the targets. `count` must not fall from one call to the next."""
         self._precondition.cover(count)
-        residual = (self._targets - self.outputs - self._penalty * self.weights)[:count]
-        goal = tolerance * np.linalg.norm(self._targets[:count])
-        direction, previous = np.zeros_like(self.weights), 1.0
+        self._descend(self.weights, self.outputs, np.ones((count, 1), np.float32), tolerance)
+        return self.weights
+
+    def outputs_without(self, left_out: ndarray, tolerance: float) -> ndarray:
+        """At the points under this mask, of a solution for all the others. It starts afresh, so nothing leaks."""
+        self._precondition.cover(len(left_out))
+        weights, outputs = np.zeros_like(self.weights), np.zeros_like(self.outputs)
+        self._descend(weights, outputs, (~left_out[:, None]).astype(np.float32), tolerance)
+        return outputs[left_out]
+
+    def _descend(self, weights: ndarray, outputs: ndarray, counted: ndarray, tolerance: float) -> None:
+        """In place. `counted` is a column of ones and zeros, for the first points."""
+        count = len(counted)
+        residual = (self._targets - outputs - self._penalty * weights)[:count] * counted
+        goal = tolerance * np.linalg.norm(self._targets[:count] * counted)
+        direction, previous = np.zeros_like(weights), 1.0
         with blas_threads(1):
             for _ in range(_MOST_ITERATIONS):
                 if np.linalg.norm(residual) <= goal:
                     break
-                step = self._precondition(residual)
+                step = self._precondition(residual) * counted
                 current = _dot(residual, step)
                 direction[:count] = step + current / previous * direction[:count]
-                outputs = self._matrix.times(direction, lambda share: self._report(self.products + share))
-                curved = (outputs + self._penalty * direction)[:count]
+                product = self._matrix.times(direction, lambda share: self._report(self.products + share))
+                curved = (product + self._penalty * direction)[:count] * counted
                 length, previous = current / _dot(direction[:count], curved), current
-                self.weights += length * direction
-                self.outputs += length * outputs
+                weights += length * direction
+                outputs += length * product
                 residual -= length * curved
                 self.products += 1
-        return self.weights
 
 
 def _dot(a: ndarray, b: ndarray) -> float:

@@ -39,6 +39,7 @@ class LinearFit:
         del sample
         self._evaluations = 0
         self._with_held_out = False
+        self._left_out: ndarray | None = None
         start = np.zeros((len(self._mean) + len(self._voters), features.problem.classes), np.float32)
         self._path = RidgePath(self._evaluate, start)
 
@@ -68,6 +69,14 @@ class LinearFit:
         weights, biases = self._unstandardised(self._path.here.point * np.float32(choice.sharpness / len(self._voters)))
         return LinearClassifier(self._mean, weights, biases.sum(0))
 
+    def scores_without(self, mask: ndarray, choice: Choice) -> tuple[ndarray, ndarray]:
+        """After `finish`: numbers under the mask, and their scores from a fit without them or their shifted copies."""
+        self._left_out = mask
+        self._path = RidgePath(self._evaluate, np.zeros_like(self._path.here.point))  # afresh, so nothing leaks
+        self._minimise(choice.penalty, *_FINAL_STOP)
+        originals = self._scored < len(mask)
+        return self._scored[originals], np.float32(choice.sharpness) * self._held_out[0][originals]
+
     def _unstandardised(self, point: ndarray) -> tuple[ndarray, ndarray]:
         """The weights and biases for features that have only lost their mean."""
         return point[: len(self._mean)] * self._factor[:, None], point[len(self._mean) :]
@@ -78,8 +87,11 @@ class LinearFit:
             Voter(own.start, as_vectors(weights[own], len(weights[own])), bias - self._mean[own] @ weights[own])
             for own, bias in zip(self._voters, biases, strict=True)
         )
-        totals = self._features.sum(Gradient(self._features.head, classifiers, self._logistic, self._with_held_out))
+        totals = self._features.sum(
+            Gradient(self._features.head, classifiers, self._logistic, self._with_held_out, self._left_out)
+        )
         self._held_out = collected(totals, "scores"), collected(totals, "labels")
+        self._scored = collected(totals, "numbers")
         self._evaluations += 1
         self._features.report(min(self._evaluations / LOSS_EVALUATIONS, 0.95))
         gradients = (

@@ -1,4 +1,4 @@
-"""Affine banks that need no labels: a map's principal axes, and exemplars of its windows.
+"""Affine banks that need no labels: a map's principal axes, exemplars of its windows, and cuts between them.
 
 Each takes the sample of windows, which it overwrites, and under Flip the order that mirrors a window.
 """
@@ -40,6 +40,15 @@ def exemplar_filters(bank: Bank, windows: ndarray, mirror: ndarray | None, rando
     outputs = windows[:: -(-len(windows) // SCALING_WINDOWS)] @ weights
     weights = weights * _standardising(np.einsum("ij,ij->j", outputs, outputs) / len(outputs))
     return as_filters(bank, weights, -mean @ weights, mirror)
+
+
+def cutting_filters(bank: Bank, windows: ndarray, mirror: ndarray | None, random: np.random.Generator) -> Filters:
+    count = bank.filters // (1 if mirror is None else 2)
+    ones, others = windows[random.integers(len(windows), size=(2, 8 * count))]
+    kept = np.argsort((ones == others).all(1), kind="stable")[:count]  # equal windows have no plane between them
+    weights = unit_rows(ones[kept] - others[kept]).T
+    weights = weights * _standardising((windows[:: -(-len(windows) // SCALING_WINDOWS)] @ weights).var(0))
+    return as_filters(bank, weights, -np.einsum("ij,ji->i", ones[kept] + others[kept], weights) / 2, mirror)
 
 
 def _centre(windows: ndarray, mirror: ndarray | None) -> ndarray:

@@ -136,9 +136,9 @@ def test_sixteen_bit_files_set_the_scale_as_they_do_here(client, tmp_path):
     for row, image in enumerate(IMAGES[:12, ..., 0]):
         (folder := tmp_path / str(row % 2)).mkdir(exist_ok=True)
         Image.fromarray(image.astype(np.uint16) * 16 if row % 3 else image).save(folder / f"{row}.png")
-    expected = archc.load_data(tmp_path)
+    expected = archc.load_data(tmp_path, bit_depth=12)
     with site_for(client, None) as site:
-        dataset = site.dataset(tmp_path)
+        dataset = site.dataset(tmp_path, bit_depth=12)
         assert dataset.preprocessing == expected.preprocessing
         assert np.array_equal(dataset.train.images[:], expected.train.images[:])
 

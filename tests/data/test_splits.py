@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from archc.data import duplicate_groups, folds, holdout, stratified_sample
+from archc.data import folds, holdout, merged_groups, stratified_sample
 from archc.data.fingerprints import canonical_numbers, fingerprints_of
 from archc.errors import DataError
 
@@ -39,7 +39,13 @@ def test_a_holdout_is_stratified_and_has_the_rare_class():
 @pytest.mark.parametrize("seed", range(5))
 def test_one_huge_group_does_not_swamp_a_holdout(seed):
     groups = np.maximum(np.arange(1000), 399)
-    assert holdout(LOPSIDED, 100, seed, groups).sum() == 100
+    held = holdout(LOPSIDED, 100, seed, groups)
+    assert (held[:400].sum(), held[400:].sum()) == (0, 60)
+
+
+def test_rare_classes_give_a_holdout_more_than_their_share():
+    labels = np.repeat([0, 1, 2], [1000, 100, 10])
+    assert counts(labels[holdout(labels, 200, seed=0, rare=25)]) == [170, 25, 5]
 
 
 @seeded
@@ -75,8 +81,8 @@ def test_folds_keep_groups_whole_and_none_is_empty(rows, k):
 def test_duplicates_and_given_groups_merge_transitively(noise):
     images = noise(5, 4, 4, 3)[[0, 1, 0, 2, 3, 3, 4]]
     hashes = fingerprints_of(images)["content"]
-    assert duplicate_groups(hashes).tolist() == [0, 1, 0, 2, 3, 3, 4]
-    merged = duplicate_groups(hashes, ["p", "q", "r", "s", "r", "t", "q"])
+    assert merged_groups(hashes).tolist() == [0, 1, 0, 2, 3, 3, 4]
+    merged = merged_groups(hashes, ["p", "q", "r", "s", "r", "t", "q"])
     assert sorted(np.flatnonzero(merged == group).tolist() for group in set(merged)) == [[0, 2, 4, 5], [1, 6], [3]]
 
 

@@ -6,17 +6,18 @@ Run it once for each new version. The files of older versions stay as they are.
 from pathlib import Path
 
 import numpy as np
-from pictures import striped_set
+from pictures import stripes
 
 import archc
 from archc.model_file import VERSION
 
 ARCHITECTURES = {
     "linear": "Km(3,8)-AP(3,2)-C(2,6)-R2-AP2",
-    "kernel": "Flip-Wk(3,8)-R2(0.25)-Tap(GP2-Pow(0.5))-Rand(2,4)-MP2-Kernel(12)",
+    "kernel": "Flip-Wk(3,8)-R2(0.25)-Tap(GP2-Pow(0.5))-Rand(2,4)-MP2 + Cut(1,4)-R2-AP1-Kernel(12)",
 }
 
-images, labels = striped_set(66, noise=110)
+labels = np.arange(66) % 12 % 10 // 4 * (np.arange(66) < 40)  # lopsided
+images = stripes(labels, noise=110) * np.float32([1, 1, 20])  # in different units
 for name, architecture in ARCHITECTURES.items():
     path = Path(__file__).with_name(f"v{VERSION}-{name}.archc")
     assert not path.exists(), f"{path} pins a format, and must not change"

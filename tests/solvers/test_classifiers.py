@@ -8,6 +8,7 @@ from archc.solvers import kernel_ridge
 from archc.solvers.axes import principal_axes
 from archc.solvers.calibration import judge
 from archc.solvers.kernel_ridge import KernelMatrix, KernelRidge
+from archc.solvers.leave_out import LeaveOut
 from archc.solvers.search import least_on_log_scale
 
 
@@ -120,3 +121,15 @@ def test_judge_recovers_the_temperature():
 @pytest.mark.parametrize("best", [0.01, 0.8, 1.3, 90])
 def test_search_finds_a_parabola_s_vertex(best):
     assert least_on_log_scale(lambda x: 1 + np.log(x / best) ** 2, 1, 4, 7) == pytest.approx(best)
+
+
+def test_leaving_groups_out_needs_no_further_fit():
+    random, groups = np.random.default_rng(0), np.r_[np.arange(20), np.arange(20) % 4]
+    points, moved, targets = random.normal(size=(3, 40, 3))
+    matrix, others = (np.exp(-np.square(a[:, None] - points).sum(2) / 4) for a in (points, moved))
+    fit = LeaveOut(matrix, targets, 0.1, groups)
+    for group in range(20):
+        out, rest = groups == group, groups != group
+        weights = np.linalg.solve(matrix[rest][:, rest] + 0.1 * np.eye(rest.sum()), targets[rest])
+        assert np.allclose(fit.outputs[out], matrix[out][:, rest] @ weights)
+        assert np.allclose(fit.outputs_at(others)[out], others[out][:, rest] @ weights)

@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import archc
-from archc.language import Ex, Wh
-from archc.solvers.projections import exemplar_filters, whitening_filters
+from archc.language import Cut, Ex, Wh
+from archc.solvers.projections import cutting_filters, exemplar_filters, whitening_filters
 from archc.solvers.windows import mirrored_window
 
 seeds = st.integers(0, 1000)
@@ -76,3 +76,12 @@ def test_blank_channels_give_finite_probabilities(text, blank):
 def test_wh_has_no_more_components_than_a_window_has_values():
     with pytest.raises(archc.ShapeError, match="at most 12"):
         archc.shapes("Wh(2,13)", (8, 8, 3))
+
+
+@given(seeds)
+@settings(max_examples=10)
+def test_each_cut_lies_midway_between_two_windows(seed):
+    windows = sample(seed)[:40]
+    out = outputs(windows, cutting_filters(Cut(2, 6), windows.copy(), None, np.random.default_rng(seed)))
+    assert out.std(0) == pytest.approx(1, abs=0.01)
+    assert (np.abs(out[:, None] + out).min((0, 1)) < 1e-3).all()
