@@ -8,13 +8,13 @@ from numpy import ndarray
 from archc.classifiers import KernelClassifier
 from archc.execution.shifting import Shifting
 from archc.fitting import fit_together
+from archc.kernels.similarity import dot_products, gaussian
 from archc.language import Architecture
 from archc.model import Model
 from archc.presets import PRESETS, preset_architecture
 from archc.progress import Progress
 from archc.settings import Settings
 from archc.solvers.calibration import judge
-from archc.solvers.kernel import dot_products, flip_kernel, gaussian
 from archc.solvers.leave_out import LeaveOut
 from archc.training import TrainingSet
 
@@ -61,12 +61,12 @@ class _Symmetries:
         self._shares = self._truth.mean(0)
         self._points = self._embedding(model.features_of(trial.images), 16)
         self._dots = dot_products(self._points, self._points, self._even)
-        self._plain = self._fit(gaussian(np.add(*self._dots), self._width))
+        self._plain = self._fit(gaussian(self._width, np.add(*self._dots)))
 
     def mirror_helps(self) -> bool:
-        if self._confuses(gaussian(np.subtract(*self._dots), self._width)):
+        if self._confuses(gaussian(self._width, np.subtract(*self._dots))):
             return False
-        fits = self._plain, self._fit(flip_kernel(*self._dots, self._width))
+        fits = self._plain, self._fit(gaussian(self._width, *self._dots))
         plain, flipped = (judge(fit.outputs + self._shares, self._trial.labels).loss for fit in fits)
         return flipped < _BENEFIT_OF_DOUBT * plain
 
@@ -74,7 +74,7 @@ class _Symmetries:
         count = len(self._points)
         moved = Shifting(range(count, 2 * count), seed).applied(self._trial.images, count + self._trial.numbers)
         return self._confuses(
-            gaussian(self._embedding(self._model.features_of(moved), 16) @ self._points.T, self._width)
+            gaussian(self._width, self._embedding(self._model.features_of(moved), 16) @ self._points.T)
         )
 
     def _fit(self, matrix: ndarray) -> LeaveOut:

@@ -14,6 +14,7 @@ from archc.data.fingerprints import fingerprints_of
 from archc.data.images import as_index, scan
 from archc.data.repeats import repeat_groups, sketches_of
 from archc.errors import DataError
+from archc.execution.threads import blas_threads
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -52,8 +53,12 @@ def grouped(train: Split, validation: Split | None, threads: int) -> tuple[Group
 
 def grouped_together(splits: Sequence[Split], threads: int) -> list[GroupedSplit]:
     """With numbers that hold across the splits."""
-    prints, sketches = zip(*map(_signatures, splits), strict=True)
-    repeats = repeat_groups(np.concatenate(sketches), np.concatenate(prints)["content"], threads)
+    prints, sketches = zip(*(_signatures(split, threads) for split in splits), strict=True)
+    contents, labels = np.concatenate(prints)["content"], np.concatenate([split.labels.astype(str) for split in splits])
+    repeats = repeat_groups(np.concatenate(sketches), contents, threads)
+    repeats = merged_groups(
+        np.where(_is_a_whole_class(repeats, labels), -1 - np.arange(len(labels)), repeats), contents
+    )
     ends = np.cumsum([len(split) for split in splits])
     given = np.concatenate([_given_groups(split) + end for split, end in zip(splits, [0, *ends], strict=False)])
     parts = (np.split(numbers, ends[:-1]) for numbers in (merged_groups(repeats, given), repeats))
@@ -70,16 +75,24 @@ def with_repeats_of(seen: ndarray, scored: Split, others: Sequence[Split], threa
     return splits[0], np.isin(splits[0].repeats, np.concatenate(known))
 
 
+def _is_a_whole_class(groups: ndarray, labels: ndarray) -> ndarray:
+    """A class whose images are all alike, and like no others, is a kind of picture and not one picture."""
+    classes = np.unique(labels, return_inverse=True)[1]
+    pairs = np.unique(groups * len(labels) + classes)
+    return (np.bincount(pairs // len(labels)) == 1)[groups] & (np.bincount(pairs % len(labels)) == 1)[classes]
+
+
 def _given_groups(split: Split) -> ndarray:
     if split.groups is not None and np.size(split.groups) != len(split):
         raise DataError(f"there are {len(split):,} labels but {np.size(split.groups):,} group entries")
     return np.arange(len(split)) if split.groups is None else np.unique(np.ravel(split.groups), return_inverse=True)[1]
 
 
-def _signatures(split: Split) -> tuple[ndarray, ndarray]:
+def _signatures(split: Split, threads: int) -> tuple[ndarray, ndarray]:
     if isinstance(split, GroupedSplit):
         return split.fingerprints, split.sketches
-    prints, sketches = zip(*scan(_signatures_of, split.images), strict=True)
+    with blas_threads(1):
+        prints, sketches = zip(*scan(_signatures_of, split.images, threads), strict=True)
     return np.concatenate(prints), np.concatenate(sketches)
 
 

@@ -97,6 +97,20 @@ class Model:
         """For its features alone."""
         return replace(self, classes=self.classes[:0], classifier=None, choice=Choice(0, 1), class_frequencies=None)
 
+    def reweighted(self, weights: Sequence[float]) -> "Model":
+        """With each class's odds multiplied by its weight."""
+        classifier, factors = _classifier_of(self), np.array(weights, float)
+        if (
+            factors.shape != self.classes.shape
+            or not (np.isfinite(factors) & (factors >= 0)).all()
+            or not factors.any()
+        ):
+            raise SettingsError("each class needs a finite weight from 0, and not all may be 0")
+        bias = classifier.bias + np.log(np.maximum(factors, 1e-300)).astype(np.float32)
+        shares = None if self.class_frequencies is None else self.class_frequencies * factors
+        frequencies = None if shares is None else shares / shares.sum()
+        return replace(self, classifier=replace(classifier, bias=bias), class_frequencies=frequencies)
+
     def checked(self, x: Any, site: Site = HERE) -> Images:
         """`x` as images at the site, unless their shape or scale shows that they are not meant for this model."""
         if (

@@ -74,11 +74,11 @@ def _branches(preset: Preset, shape: Shape, shrinks: bool) -> Iterator[str]:
     first, cells = f"{shrink}Wk({patch},{preset.main.filters})", side - patch + 1
     pitch, aspect = cells // (_CELLS + grey), max(shape[:2]) / min(shape[:2])
     is_strip = pitch > 0 and _STRIPS[0] <= aspect <= _STRIPS[1]
-    features = (f"GP({2 * pitch},{pitch})" if is_strip else f"GP{min(_CELLS + grey, cells)}") + "-Pow(0.5)"
+    grid = f"GP{min(_CELLS + grey, cells)}"
     if preset.main.exemplars and cells >= _MAIN_CELLS:
-        yield f"{first}-R2(0.25)-GP{_MAIN_CELLS}-Tap({features})-{_second_layer(preset.main, 2, grey)}"
+        yield f"{first}-R2(0.25)-GP{_MAIN_CELLS}-Tap({grid}-Pow(0.5))-{_second_layer(preset.main, 2, grey)}"
     else:
-        yield f"{first}-R2(0.5)-{features}"
+        yield f"{first}-R2(0.5)-{f'GP({2 * pitch},{pitch})' if is_strip else grid}-Pow(0.5)"
     if preset.detail and cells >= _DETAIL_CELLS:
         bank = f"{max(patch - 1 - grey, 3)},{preset.detail.filters}"
         first = shrink + (f"Wk({bank},{_TEXTURE_FLOOR})" if grey else f"Grey-Wk({bank})")

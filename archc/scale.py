@@ -66,7 +66,7 @@ class PixelScale(NamedTuple):
         lows, highs, whole = np.concatenate(scan(_extremes, images), 1)
         low, high, peaks = lows.min(), highs.max(), np.maximum(highs, -lows)
         peak, own = peaks.max(), np.dtype(self.dtype)
-        if images.dtype.kind != "f" and np.iinfo(images.dtype).max * (1 + _OVERSHOOT) < self.peak:
+        if images.dtype.kind != "f" and np.iinfo(images.dtype).max * (4 if own.kind == "f" else 1) < self.peak:
             return f"these pixels are {images.dtype.name}"
         if min(images.shape[1:3]) > 1 and not self.signed and -low > _OVERSHOOT * min(peak, self.peak):
             return f"these pixels go down to {low:g}"

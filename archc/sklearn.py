@@ -1,7 +1,7 @@
 """archc as scikit-learn estimators."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -31,7 +31,7 @@ class _ArchEstimator(BaseEstimator):
         architecture: str | Architecture | None = None,
         *,
         image_shape: Sequence[int] | None = None,
-        class_weight: str | None = "auto",
+        class_weight: str | Mapping[Any, float] | None = "auto",
         seed: int = 0,
         threads: int | None = None,
         memory: int | str | None = None,
@@ -55,6 +55,8 @@ class _ArchEstimator(BaseEstimator):
     def _fit(self, x: ndarray, codes: ndarray, groups: Any) -> None:
         settings = self.get_params()
         architecture, image_shape = settings.pop("architecture"), settings.pop("image_shape")
+        if isinstance(self.class_weight, Mapping):
+            settings["class_weight"] = "none"
         try:
             self.model_ = fit(architecture, self._images(x), codes, groups=groups, **settings)
         except ShapeError as error:
@@ -94,6 +96,8 @@ class ArchClassifier(ClassifierMixin, _ArchEstimator):
         x, self.classes_, codes = self._labelled(X, y)
         self._fit(x, codes, groups)
         self.model_.classes = as_labels(self.classes_, len(self.classes_))  # so that it can be saved and used alone
+        if isinstance(self.class_weight, Mapping):
+            self.model_ = self.model_.reweighted([self.class_weight.get(name, 1) for name in self.classes_])
         return self
 
     def predict(self, X: Any) -> ndarray:

@@ -137,7 +137,7 @@ def test_every_array_is_checked(source, path):
             continue
         wrong = [None, *(np.delete(array, 0, axis) for axis in range(array.ndim) if name != "seen")]
         if array.dtype.kind == "f":
-            wrong += [np.full_like(array, np.nan), *([array.astype(np.float64), array[None]] if array.ndim else [])]
+            wrong += [np.full_like(array, np.nan), *([array.astype(np.longdouble), array[None]] if array.ndim else [])]
         for other in wrong:
             with pytest.raises(ModelFileError, match="damaged"):
                 archc.load(rewrite(source, path, {name: other}))

@@ -100,3 +100,10 @@ def test_a_dead_cameras_frames_do_not_mislead_validation(seed):
     result = archc.experiment("Km(5,16)-AP3", Dataset("dead", Split(images, train.labels), test=test), seed=seed)
     assert min(result.accuracy, result.validation_accuracy) > 0.97
     assert archc.experiment("Km(5,16)-AP3", Dataset("dead", Split(images, train.labels)), seed=seed).accuracy > 0.97
+
+
+def test_a_class_of_look_alikes_is_not_taken_for_one_picture():
+    images, labels = pictures(45), np.arange(45) % 3
+    images[labels == 2] = images[2] // 2 + pictures(15, seed=1) // 16
+    result = archc.experiment("Kernel", Dataset("parts", Split(images, labels)))
+    assert (result.repeat_shots["images"], result.evaluation.per_class[2].recall) == (0, 1)

@@ -65,12 +65,14 @@ def test_a_rare_class_is_not_given_up(architecture):
     def noisy(images):
         return images + np.random.default_rng(0).normal(0, 70, images.shape)
 
-    labels = np.repeat([4, 9], [400, 20])
-    model = archc.fit(architecture, noisy(np.r_[digits(DIGITS.train, 4), digits(DIGITS.train, 9)[:20]]), labels)
-    images = noisy(np.r_[digits(DIGITS.test, 4), digits(DIGITS.train, 9)[-100:]].repeat(5, 0))
-    truth, probabilities = np.repeat([4, 9], 500), model.predict_proba(images)
-    false_alarms, recalls, _ = roc_curve(truth == 9, probabilities[:, 1])
-    assert model.score(images, truth) > (1 + (recalls - false_alarms).max()) / 2 - 0.03
+    nines, truth, shortfalls = digits(DIGITS.train, 9), np.repeat([4, 9], 200), []
+    images = noisy(np.r_[digits(DIGITS.test, 4).repeat(2, 0), nines[-200:]])
+    for rare in np.split(nines[:60], 3):
+        model = archc.fit(architecture, noisy(np.r_[digits(DIGITS.train, 4), rare]), np.repeat([4, 9], [400, 20]))
+        probabilities = model.predict_proba(images)
+        false_alarms, recalls, _ = roc_curve(truth == 9, probabilities[:, 1])
+        shortfalls.append((1 + (recalls - false_alarms).max()) / 2 - model.score(images, truth))
+    assert np.mean(shortfalls) < 0.03
     assert np.array_equal(model.predict(images), model.classes[probabilities.argmax(1)])
     assert model.class_frequencies.tolist() == [0.5, 0.5]
 

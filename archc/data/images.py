@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from archc.errors import DataError
+from archc.execution.threads import in_order
 
 CHUNK_BYTES = 4 << 20
 
@@ -77,7 +78,7 @@ def origins(images: Images, rows: np.ndarray, stop_at: type | tuple[()] = ()) ->
         yield images, rows
 
 
-def scan(function: Callable[[np.ndarray], Result], images: Images) -> list[Result]:
+def scan(function: Callable[[np.ndarray], Result], images: Images, threads: int = 1) -> list[Result]:
     """A cheap function of each stretch of the images, in order, computed wherever they lie."""
     results = []
     for source, rows in origins(images, np.arange(len(images)), RemoteImages):
@@ -85,7 +86,7 @@ def scan(function: Callable[[np.ndarray], Result], images: Images) -> list[Resul
             results += source.scan(function, rows)
         else:
             part = images if source is images else _Subset(source, rows)
-            results += [function(part[chunk]) for chunk in chunks(part)]
+            results += in_order(lambda chunk: function(part[chunk]), chunks(part), threads)  # noqa: B023
     return results
 
 

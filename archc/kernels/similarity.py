@@ -46,17 +46,37 @@ def similarities(
         yield slice(top, top + height), even[:height, : centres.columns]
 
 
+def dot_products(points: ndarray, centres: ndarray, even: int) -> tuple[ndarray, ndarray]:
+    """Of the parts that a mirror keeps, and of those that it negates."""
+    return points[:, :even] @ centres[:, :even].T, points[:, even:] @ centres[:, even:].T
+
+
+def gaussian(width: float, even: ndarray, odd: ndarray | None = None) -> ndarray:
+    """The kernel's values, from float32 dot products."""
+    values = even.copy()
+    _fill(values.reshape(-1), values[:0].reshape(-1) if odd is None else odd.reshape(-1), float32(width * _LOG2_E))
+    return values
+
+
 @kernel
 def _fill_band(
     left_even: Left, left_odd: Left, top: int, height: int, centres: Centres, rate: float32, even: ndarray, odd: ndarray
 ) -> None:
     panels, stride, values, others = len(centres.even.panels), even.shape[1], even.reshape(-1), odd.reshape(-1)
+    has_odd_part = left_odd.values.shape[1] > 0
     multiply(left_even, top, height, centres.even, 0, panels, values, stride)
-    if left_odd.values.shape[1] == 0:
-        for k in range(height * stride):
+    if has_odd_part:
+        multiply(left_odd, top, height, centres.odd, 0, panels, others, stride)
+    _fill(values[: height * stride], others[: height * stride if has_odd_part else 0], rate)
+
+
+@kernel
+def _fill(values: ndarray, others: ndarray, rate: float32) -> None:
+    """From the dot products of the even parts, in place, and those of the odd parts, if there are any."""
+    if len(others) == 0:
+        for k in range(len(values)):
             values[k] = power_of_two(rate * values[k] - rate)
         return
-    multiply(left_odd, top, height, centres.odd, 0, panels, others, stride)
-    for k in range(height * stride):
+    for k in range(len(values)):
         middle, reach = rate * values[k] - rate - float32(1), rate * others[k]
         values[k] = power_of_two(middle + reach) + power_of_two(middle - reach)

@@ -11,6 +11,7 @@ from archc.classifiers import Embedding, KernelClassifier
 from archc.execution.feature_tasks import Embed
 from archc.execution.shard import collected
 from archc.execution.threads import in_order
+from archc.kernels.similarity import dot_products, gaussian
 from archc.language import Kernel
 from archc.plan.sizes import (
     KERNEL_ITERATIONS,
@@ -153,15 +154,15 @@ class KernelFit:
 
         def block_loss(block: int, weight: float) -> float:
             weighed = unit_rows(few * self._factors((*weights[:block], weight, *weights[block + 1 :])))
-            return loss(flip_kernel(*dot_products(weighed, weighed[:fewer], self._even), _USUAL.width), _USUAL.penalty)
+            return loss(gaussian(_USUAL.width, *dot_products(weighed, weighed[:fewer], self._even)), _USUAL.penalty)
 
         for block in range(len(weights)):
             weights[block] = least_on_log_scale(partial(block_loss, block), _FIRST_BLOCK_WEIGHT, 6, 3)
         if weights:
             points = unit_rows(points * self._factors(weights))
         even, odd = dot_products(points, points[:count], self._even)
-        width = least_on_log_scale(lambda w: loss(flip_kernel(even, odd, w), _USUAL.penalty), _USUAL.width, 1.6, 2)
-        matrix = flip_kernel(even, odd, width)
+        width = least_on_log_scale(lambda w: loss(gaussian(w, even, odd), _USUAL.penalty), _USUAL.width, 1.6, 2)
+        matrix = gaussian(width, even, odd)
         penalty = least_on_log_scale(lambda penalty: loss(matrix, max(penalty, _LEAST_PENALTY)), _USUAL.penalty, 4, 3)
         return Choice(max(penalty, _LEAST_PENALTY), _USUAL.sharpness, width, block_weights=tuple(weights))
 
@@ -180,19 +181,6 @@ class KernelFit:
         blocks = np.split(self._points, range(SCORING_BLOCK, len(self._points), SCORING_BLOCK))
         for _ in in_order(weigh, blocks, self._features.threads):
             pass
-
-
-def dot_products(points: ndarray, centres: ndarray, even: int) -> tuple[ndarray, ndarray]:
-    """Of the parts that a mirror keeps, and of those that it negates."""
-    return points[:, :even] @ centres[:, :even].T, points[:, even:] @ centres[:, even:].T
-
-
-def gaussian(cosines: ndarray, width: float) -> ndarray:
-    return np.exp(np.float32(width) * (cosines - 1))
-
-
-def flip_kernel(even: ndarray, odd: ndarray, width: float) -> ndarray:
-    return (gaussian(even + odd, width) + gaussian(even - odd, width)) / 2
 
 
 def _with_last_class(values: ndarray) -> ndarray:

@@ -10,7 +10,7 @@ from archc.execution.threads import blas_threads, in_order
 from archc.kernels.narrow import add_products, as_vectors
 from archc.kernels.product import aligned
 from archc.kernels.rounding import ONE, to_fractions
-from archc.kernels.similarity import Centres, similarities, split_rows
+from archc.kernels.similarity import Centres, gaussian, similarities, split_rows
 from archc.plan.sizes import KERNEL_BLOCK
 from archc.solvers.nystrom import Nystrom
 
@@ -42,9 +42,9 @@ class KernelMatrix:
         return columns
 
     def diagonal(self) -> ndarray:
-        """exp(−γ|a|²)·cosh(γ|a|²), for a unit vector with the odd part a."""
         odd = self._points[:, self._even :]
-        return (1 + np.exp(-2 * self._width * np.einsum("ij,ij->i", odd, odd, dtype=np.float32))) / 2
+        squares = np.einsum("ij,ij->i", odd, odd, dtype=np.float32)
+        return gaussian(self._width, 1 - squares, squares)
 
     def times(self, columns: ndarray, report: Callable[[float], None]) -> ndarray:
         vectors = np.stack([as_vectors(columns[span], self._side) for span in self._spans])
