@@ -12,6 +12,7 @@ from harness import (
     print_header,
     print_row,
     small_npz,
+    write_npz,
 )
 
 # A string, its images' side, and their number.
@@ -48,7 +49,7 @@ def scaling(data_dir: str | None) -> None:
         data = dict(np.load(small))
         shifts = [(y, x) for y in (-1, 0, 1) for x in (-1, 0, 1)] + [(0, 2)]
         data["x_train"] = np.concatenate([np.roll(data["x_train"], shift, (1, 2)) for shift in shifts])
-        np.savez(large, **data | {"y_train": np.tile(data["y_train"], len(shifts))})
+        write_npz(large, **data | {"y_train": np.tile(data["y_train"], len(shifts))})
         del data
     print_header(("images, with --memory 6GB", "result", "peak RSS"))
     for images, path in (("50,000", small), ("500,000", large)):

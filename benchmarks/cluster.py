@@ -1,7 +1,4 @@
-"""Measures fits on a Dask cluster of this machine, and estimates one on 64 machines. docs/cluster.md has the method.
-
-python benchmarks/cluster.py cifar10.npz [--only speed faults million traffic]
-"""
+"""Measures fits on a Dask cluster of this machine, and estimates one on 64 machines. docs/cluster.md has the method."""
 
 import argparse
 import json
@@ -22,12 +19,13 @@ import numpy as np
 import psutil
 import zarr
 from distributed import Client
-from harness import REFERENCE, processor
+from harness import REFERENCE, arguments, print_header, print_row
 
 import archc
+from archc import Result
 from archc.cluster.connection import local_cluster
 from archc.data import Dataset, Split
-from archc.experiments import Result, trials
+from archc.experiments import trials
 from archc.language import Shape
 from archc.locations import cache_root
 from archc.plan import sizes
@@ -84,7 +82,7 @@ class Bench:
         return replace(stored, train=train, test=test)
 
     def warm_up(self, client: Client | None) -> None:
-        fit(self.options.network, self.store(min(WARM_UP, self.options.rows)), client)
+        fit(self.options.network, self.store(min(WARM_UP, self.options.images)), client)
 
 
 class AtEachStage(Progress):
@@ -106,17 +104,19 @@ def fit(network: str, data: Dataset | Path, client: Client | None, progress: Pro
     """From opening the data to the accuracy, with two threads in this process."""
     start = time.perf_counter()
     with site_for(client, None) as site:
-        (trial,) = trials(site.dataset(data), Settings(threads=2, cache=False), None, None)
+        (trial,) = trials(site.dataset(data), Settings(threads=2, cache=False), None, None, "auto")
         return replace(trial.run(archc.parse(network), progress or Progress()), seconds=time.perf_counter() - start)
 
 
-def table(title: str, *rows: tuple[object, ...]) -> None:
-    lines = ["| " + " | ".join(map(str, row)) + " |" for row in rows]
-    print(f"\n{title}\n", lines[0], "|" + "---|" * len(rows[0]), *lines[1:], sep="\n", flush=True)
+def table(title: str, header: tuple[str, ...], *rows: tuple[object, ...]) -> None:
+    print(f"\n{title}\n")
+    print_header(header)
+    for row in rows:
+        print_row(*row)
 
 
 def speed(bench: Bench) -> None:
-    network, rows = bench.options.network, bench.options.rows
+    network, rows = bench.options.network, bench.options.images
     bench.warm_up(None)
     results = {"local, two threads": fit(network, bench.in_memory(rows), None)}
     for count, name in ((1, "one worker"), (2, "two workers")):
@@ -147,7 +147,7 @@ def round_trip_seconds(client: Client) -> float:
 
 
 def faults(bench: Bench) -> None:
-    network, store = bench.options.network, bench.store(bench.options.fault_rows)
+    network, store = bench.options.network, bench.store(bench.options.fault_images)
     with cluster_of(2) as client:
         bench.warm_up(client)
         calm = fit(network, store, client)
@@ -171,7 +171,7 @@ def faults(bench: Bench) -> None:
         return name, f"{result.seconds:.1f} s", f"{result.accuracy:.2%}", differing
 
     table(
-        f"`{network}` on {bench.options.fault_rows:,} images and two workers.",
+        f"`{network}` on {bench.options.fault_images:,} images and two workers.",
         ("Workers", "Time", "Accuracy", "Predictions that differ"),
         *(row(*each) for each in results.items()),
     )
@@ -299,19 +299,20 @@ def exchange(stage: Stage) -> tuple[int, float]:
 
 def main() -> None:
     parts = {part.__name__: part for part in (speed, faults, million, traffic)}
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("data", help="32×32 images in uint8, with a test split")
-    parser.add_argument("--only", nargs="+", choices=list(parts), default=list(parts))
-    parser.add_argument("--network", default=REFERENCE, help="for speed and faults; with a linear classifier")
-    parser.add_argument("--rows", type=int, default=50_000, help="for speed")
-    parser.add_argument("--fault-rows", type=int, default=5000, help="for faults")
-    parser.add_argument("--million", type=int, default=1_000_000, help="rows; traffic takes an eighth and a quarter")
-    options = parser.parse_args()
-    print(f"{processor()}, {psutil.cpu_count()} cores. Each worker has one thread.")
+    options = arguments(
+        __doc__,
+        parts,
+        data=("cifar10", "32×32 images in uint8, with a test split"),
+        network=(REFERENCE, "for speed and faults, with a linear classifier"),
+        images=(50_000, "for speed"),
+        fault_images=(5000, "for faults"),
+        million=(1_000_000, "images, of which traffic takes an eighth and a quarter"),
+    )
+    print("Each worker has one thread.")
     cache_root().mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=cache_root()) as folder:
-        bench = Bench(archc.load_data(options.data), Path(folder), options)
-        for name in options.only:
+        bench = Bench(archc.load_data(options.data, data_dir=options.data_dir), Path(folder), options)
+        for name in options.rows:
             parts[name](bench)
 
 

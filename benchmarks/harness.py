@@ -1,19 +1,22 @@
-"""What the benchmarks share: data as .npz files, measured child processes, and Markdown tables."""
+"""What the benchmarks share: arguments, data as .npz files, measured child processes, saved results and tables."""
 
 import argparse
+import hashlib
 import json
 import os
 import platform
 import subprocess
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from archc import load_data, machine
+from archc.cache import code_version
 from archc.data import stratified_sample
+from archc.drafts import drafting
 
 HERE = Path(__file__).parent
 RESULTS = HERE / "results"
@@ -28,10 +31,21 @@ print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
 """
 
 
-def arguments(description: str | None, rows: Iterable[str]) -> argparse.Namespace:
+def arguments(
+    description: str | None, rows: Iterable[str] = (), **options: tuple[str | int | bool, str]
+) -> argparse.Namespace:
+    """The rows to run, `--data-dir` for them, and each of `options`, which is a default and its help."""
     parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("rows", nargs="*", metavar="ROW", help=f"of {', '.join(names := list(rows))}; default: all")
-    parser.add_argument("--data-dir", help="where the publishers' files lie; default: download them")
+    parser.set_defaults(rows=[])
+    if names := list(rows):
+        parser.add_argument("rows", nargs="*", metavar="ROW", help=f"of {', '.join(names)}; default: all")
+        parser.add_argument("--data-dir", help="where the publishers' files lie; default: download them")
+    for name, (default, meaning) in options.items():
+        flag = "--" + name.replace("_", "-")
+        if default is False:
+            parser.add_argument(flag, action="store_true", help=meaning)
+        else:
+            parser.add_argument(flag, type=type(default), default=default, help=f"{meaning}; default: {default}")
     given = parser.parse_args()
     if unknown := set(given.rows) - set(names):
         parser.error(f"no such rows: {', '.join(unknown)}")
@@ -57,10 +71,7 @@ def as_npz(name: str, data_dir: str | None, images: int | None = None) -> Path:
         train = data.train.take(stratified_sample(data.train.labels, images or len(data.train), seed=0))
         classes = np.unique(train.labels)
         y_train, y_test = (np.searchsorted(classes, split.labels) for split in (train, data.test))
-        RESULTS.mkdir(exist_ok=True)
-        draft = path.with_suffix(".part.npz")
-        np.savez(draft, x_train=train.images[:], y_train=y_train, x_test=data.test.images[:], y_test=y_test)
-        draft.replace(path)
+        write_npz(path, x_train=train.images[:], y_train=y_train, x_test=data.test.images[:], y_test=y_test)
     return path
 
 
@@ -69,8 +80,33 @@ def small_npz(name: str, data_dir: str | None, images: int, enlarged: int = 1) -
     data, path = dict(np.load(as_npz(name, data_dir, images))), RESULTS / "small.npz"
     kept = stratified_sample(data["y_test"], images // 5, seed=0)
     data |= {key: data[key][kept] for key in ("x_test", "y_test")}
-    np.savez(path, **data | {key: data[key].repeat(enlarged, 1).repeat(enlarged, 2) for key in ("x_train", "x_test")})
+    data |= {key: data[key].repeat(enlarged, 1).repeat(enlarged, 2) for key in ("x_train", "x_test")}
+    write_npz(path, **data)
     return path
+
+
+def write_npz(path: Path, **arrays: np.ndarray) -> None:
+    RESULTS.mkdir(exist_ok=True)
+    with drafting(path) as file:
+        np.savez(file, **arrays)
+
+
+def saved_path(name: str, peer: str | None = None) -> Path:
+    """Of a result, under the version of the code that gave it: archc's, or else that peer's own source."""
+    version = hashlib.sha256(_script_of(peer).read_bytes()).hexdigest() if peer else code_version()
+    return RESULTS / f"{name}.{version[:12]}.json"
+
+
+def save(path: Path, result: dict[str, Any]) -> None:
+    RESULTS.mkdir(exist_ok=True)
+    with drafting(path) as file:
+        file.write(json.dumps(result).encode())
+
+
+def kept(path: Path, measure: Callable[[], dict[str, Any]]) -> dict[str, Any]:
+    if not path.exists():
+        save(path, measure())
+    return json.loads(path.read_text())
 
 
 def measured(*command: object) -> Any:
@@ -83,11 +119,17 @@ def measured(*command: object) -> Any:
 
 
 def archc(command: str, *options: object) -> Any:
-    return measured("-m", "archc", command, *options, "--json", *["--no-cache", "--quiet"] * (command != "explain"))
+    """With -P, the child runs the archc whose version is saved, and not one in the working folder."""
+    fitting = () if command == "explain" else ("--no-cache", "--quiet")
+    return measured("-P", "-m", "archc", command, *options, "--json", *fitting)
 
 
 def peer(name: str, *options: object) -> Any:
-    return measured(HERE / "peers" / f"torch_{name}.py", *options)
+    return measured(_script_of(name), *options)
+
+
+def _script_of(peer: str) -> Path:
+    return HERE / "peers" / f"torch_{peer}.py"
 
 
 def compile_kernels() -> None:

@@ -1,9 +1,4 @@
-"""How fast archc loads image files, and in how much memory, and whether they fit as well as arrays do.
-
-python benchmarks/loading.py png --data cifar10 [--data-dir DIR] [--count N]
-python benchmarks/loading.py accuracy [--data cifar10] [--data-dir DIR] [--count N] [ARCH]
-python benchmarks/loading.py jpeg [--count 2000] [--size 96] [--fit]
-"""
+"""How fast archc loads image files, and in how much memory, and whether they fit as well as arrays do."""
 
 import multiprocessing
 import os
@@ -11,6 +6,7 @@ import resource
 import sys
 import tempfile
 import time
+from argparse import Namespace
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
@@ -18,9 +14,8 @@ from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
-import click
 import numpy as np
-from harness import REFERENCE
+from harness import REFERENCE, arguments
 from PIL import Image
 
 import archc
@@ -30,60 +25,41 @@ PHOTO_SIZE = (4000, 3000)
 T = TypeVar("T")
 
 
-@click.group(help=__doc__)
-def main() -> None:
-    pass
-
-
-@main.command()
-@click.option("--data", default="cifar10", help="The data set to write as PNG files.")
-@click.option("--data-dir")
-@click.option("--count", default=50_000)
-def png(data: str, data_dir: str | None, count: int) -> None:
+def png(given: Namespace) -> None:
     """A folder of small PNG files, against a plain Pillow loop."""
-    train = load(data, data_dir=data_dir).train
-    count = min(count, len(train))
+    train = load(given.data, data_dir=given.data_dir).train
+    count = min(given.images, len(train))
     with tempfile.TemporaryDirectory() as root:
         write_pngs(Path(root), train.take(np.arange(count)))
         contenders = {"Pillow loop": pillow_loop, "archc, 1 thread": partial(load, threads=1), "archc": load}
         for name, read in contenders.items():
             seconds = min(timed(read, root) for _ in range(3))
-            click.echo(f"{name:16} {seconds:7.3f} s  {seconds / count * 1e6:5.0f} µs a file")
+            print(f"{name:16} {seconds:7.3f} s  {seconds / count * 1e6:5.0f} µs a file")
 
 
-@main.command()
-@click.argument("architecture", default=REFERENCE)
-@click.option("--data", default="cifar10", help="The data set to write as PNG files.")
-@click.option("--data-dir")
-@click.option("--count", default=50_000)
-def accuracy(architecture: str, data: str, data_dir: str | None, count: int) -> None:
+def accuracy(given: Namespace) -> None:
     """One network, fitted on a data set's arrays and on the same images as PNG folders."""
-    arrays = load(data, data_dir=data_dir)
-    arrays = replace(arrays, train=arrays.train.take(np.arange(min(count, len(arrays.train)))))
+    arrays = load(given.data, data_dir=given.data_dir)
+    arrays = replace(arrays, train=arrays.train.take(np.arange(min(given.images, len(arrays.train)))))
     with tempfile.TemporaryDirectory() as root:
         write_pngs(Path(root, "train"), arrays.train)
         write_pngs(Path(root, "test"), arrays.test)
         for name, source in (("arrays", arrays), ("PNG folders", root)):
-            result = archc.experiment(architecture, source, cache=False)
-            click.echo(f"{name:12} {result.accuracy:.2%}  {result.seconds:.1f} s")
+            result = archc.experiment(given.network, source, cache=False)
+            print(f"{name:12} {result.accuracy:.2%}  {result.seconds:.1f} s")
 
 
-@main.command()
-@click.option("--count", default=2_000)
-@click.option("--size", default=96)
-@click.option("--fit", is_flag=True, help="Also fit the default preset on them, with --memory 2GB.")
-def jpeg(count: int, size: int, fit: bool) -> None:
+def jpeg(given: Namespace) -> None:
     """A folder of 12-megapixel JPEG files, loaded by a fresh process."""
     with tempfile.TemporaryDirectory() as root:
         photo = Path(root, ".photo.jpg")
         # A child inherits its parent's peak memory on Linux, so the parent never holds the photo.
         in_fresh_process(write_photo, photo)
-        for row in range(count):
+        for row in range(given.photos):
             os.link(photo, class_folder(Path(root), row % 2) / f"{row}.jpg")
-        seconds, peak_bytes = in_fresh_process(load_with_peak, root, size, fit)
-        click.echo(
-            f"{count} files of {photo.stat().st_size / 1e6:.1f} MB: {seconds:.1f} s, peak {peak_bytes / 1e6:.0f} MB"
-        )
+        seconds, peak_bytes = in_fresh_process(load_with_peak, root, given.size, given.fit)
+        megabytes = photo.stat().st_size / 1e6
+        print(f"{given.photos} files of {megabytes:.1f} MB: {seconds:.1f} s, peak {peak_bytes / 1e6:.0f} MB")
 
 
 def class_folder(root: Path, label: object) -> Path:
@@ -126,9 +102,25 @@ def timed(read: Callable[[str], object], root: str) -> float:
     return time.perf_counter() - start
 
 
-def in_fresh_process(function: Callable[..., T], *arguments: object) -> T:
+def in_fresh_process(function: Callable[..., T], *values: object) -> T:
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        return pool.submit(function, *arguments).result()
+        return pool.submit(function, *values).result()
+
+
+def main() -> None:
+    rows = {row.__name__: row for row in (png, accuracy, jpeg)}
+    given = arguments(
+        __doc__,
+        rows,
+        data=("cifar10", "what png and accuracy write as PNG files"),
+        images=(50_000, "for png and accuracy"),
+        network=(REFERENCE, "for accuracy"),
+        photos=(2000, "for jpeg"),
+        size=(96, "that jpeg loads them at"),
+        fit=(False, "jpeg also fits the default preset on them, with --memory 2GB"),
+    )
+    for row in given.rows:
+        rows[row](given)
 
 
 if __name__ == "__main__":

@@ -1,16 +1,25 @@
-"""The published tables of Nakayama's Fisher weight map networks. Finished groups are kept, so a run can be resumed.
+"""The published tables of Nakayama's Fisher weight map networks. A stopped run goes on, until archc's code changes.
 
 Each group is one sweep. `filters` also draws the comparison of the five kinds of C, and `sharing` sets a sweep and
 an ensemble beside single fits. Groups that end in -small only show that their strings run: on 3,200 images, or for
 STL-10 on 200 enlarged ones of CIFAR-10.
 """
 
-import json
 import time
-from collections.abc import Callable
 from functools import partial
 
-from harness import REFERENCE, RESULTS, archc, arguments, compile_kernels, print_header, print_row, small_npz
+from harness import (
+    REFERENCE,
+    RESULTS,
+    archc,
+    arguments,
+    compile_kernels,
+    kept,
+    print_header,
+    print_row,
+    saved_path,
+    small_npz,
+)
 
 from archc import expand
 
@@ -62,17 +71,8 @@ GROUPS = {
 GROUPS |= {f"{name}-small": group for name, group in GROUPS.items() if group[0] in ("stl10", "cifar100")}
 
 
-def kept(name: str, measure: Callable[[], dict]) -> dict:
-    saved = RESULTS / f"{name}.json"
-    if not saved.exists():
-        result = measure()
-        RESULTS.mkdir(exist_ok=True)
-        saved.write_text(json.dumps(result))
-    return json.loads(saved.read_text())
-
-
 def on(data: object, data_dir: str | None) -> tuple[object, ...]:
-    return "--data", data, *["--data-dir", data_dir] * bool(data_dir and isinstance(data, str))
+    return ("--data", data, "--data-dir", data_dir) if data_dir and isinstance(data, str) else ("--data", data)
 
 
 def swept(group: str, data_dir: str | None) -> dict:
@@ -85,7 +85,7 @@ def swept(group: str, data_dir: str | None) -> dict:
         whole = {"seconds": time.perf_counter() - start, "peak_rss": rows[0]["peak_rss"]}
         return whole | {row["architecture"]: row for row in rows}
 
-    return kept(group, measure)
+    return kept(saved_path(group), measure)
 
 
 def report(group: str, rows: dict) -> None:
@@ -103,7 +103,7 @@ def report(group: str, rows: dict) -> None:
 def sharing(data_dir: str | None) -> None:
     """Table 2 against the reference network, and table 5's ensemble against its dearest branch."""
     reference, branch, ensemble = (
-        kept(name, partial(archc, "fit", text, *on("cifar10", data_dir)))
+        kept(saved_path(name), partial(archc, "fit", text, *on("cifar10", data_dir)))
         for name, text in (("reference", REFERENCE), ("branch", _SHALLOW), ("ensemble", _DEEP + "(*)"))
     )
     print_header(("work", "time", "set beside", "ratio"))

@@ -7,9 +7,8 @@ import tempfile
 import time
 from pathlib import Path
 
-import click
 import numpy as np
-from harness import REFERENCE
+from harness import REFERENCE, arguments
 from PIL import Image
 
 import archc
@@ -17,27 +16,25 @@ import archc
 MOST_RATIO = 3
 
 
-@click.command(help=__doc__)
-@click.argument("architecture", default=REFERENCE)
-@click.option("--runs", default=9)
-def main(architecture: str, runs: int) -> None:
+def main() -> None:
+    given = arguments(__doc__, network=(REFERENCE, "of the model"), runs=(9, "of which the median counts"))
     # What a linear model has learnt has no bearing on its speed, so a little noise will do.
     images = np.random.default_rng(0).integers(0, 256, (100, 32, 32, 3), np.uint8)
     with tempfile.TemporaryDirectory() as folder:
         model, picture = Path(folder, "model.archc"), Path(folder, "picture.png")
-        archc.fit(architecture, images, np.arange(len(images)) % 10, cache=False).save(model)
+        archc.fit(given.network, images, np.arange(len(images)) % 10, cache=False).save(model)
         Image.fromarray(images[0]).save(picture)
         commands = (["-c", "import numba, scipy.linalg"], ["-m", "archc", "predict", str(model), str(picture)])
-        _, *rounds = ([timed(command) for command in commands] for _ in range(runs + 1))  # the first may compile
+        _, *rounds = ([timed(command) for command in commands] for _ in range(given.runs + 1))  # the first may compile
     imports, predict = map(statistics.median, zip(*rounds, strict=True))
-    click.echo(f"import numba, scipy.linalg  {imports:.3f} s")
-    click.echo(f"archc predict               {predict:.3f} s  {predict / imports:.2f}× (at most {MOST_RATIO}×)")
+    print(f"import numba, scipy.linalg  {imports:.3f} s")
+    print(f"archc predict               {predict:.3f} s  {predict / imports:.2f}× (at most {MOST_RATIO}×)")
     sys.exit(predict > MOST_RATIO * imports)
 
 
-def timed(arguments: list[str]) -> float:
+def timed(command: list[str]) -> float:
     start = time.perf_counter()
-    subprocess.run([sys.executable, *arguments], check=True, stdout=subprocess.DEVNULL)
+    subprocess.run([sys.executable, *command], check=True, stdout=subprocess.DEVNULL)
     return time.perf_counter() - start
 
 

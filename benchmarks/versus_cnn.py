@@ -1,6 +1,9 @@
 """The presets beside a small back-propagated CNN (pip install torch==2.13.0). `plot` draws what `curve` measured."""
 
-import json
+import sys
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
 
 from harness import (
     REFERENCE,
@@ -9,10 +12,13 @@ from harness import (
     arguments,
     as_npz,
     compile_kernels,
+    kept,
     outcome,
     peer,
     print_header,
     print_row,
+    save,
+    saved_path,
 )
 
 # Data set, images, and the CNN's options.
@@ -29,15 +35,12 @@ ROWS |= {f"best-{name}": (name, None, "--epochs", 10) for name in ("cifar10", "c
 CURVES = {
     "archc presets": {name: (archc, "fit", "--preset", name, "--data") for name in ("fast", "default", "best")},
     "the paper's networks in archc": {text: (archc, "fit", text, "--data") for text in ("Km(5,256)-AP2", REFERENCE)},
-    "back-propagated CNN": {f"{n} epoch{'s' * (n > 1)}": (peer, "cnn", "--epochs", n) for n in (1, 3, 10)},
+    "back-propagated CNN": {"1 epoch" if n == 1 else f"{n} epochs": (peer, "cnn", "--epochs", n) for n in (1, 3, 10)},
 }
-POINTS = RESULTS / "curve.json"
 
 
-def remember(**points: dict[str, float]) -> dict[str, dict[str, float]]:
-    known = (json.loads(POINTS.read_text()) if POINTS.exists() else {}) | points
-    POINTS.write_text(json.dumps(known))
-    return known
+def point_path(name: str, run: Callable[..., dict]) -> Path:
+    return saved_path(f"curve-{name}", "cnn" if run is peer else None)
 
 
 def compare(row: str, data_dir: str | None) -> None:
@@ -48,22 +51,28 @@ def compare(row: str, data_dir: str | None) -> None:
     share = f"{ours['seconds'] / theirs['seconds']:.2f}"
     print_row(row, f"`{ours['architecture']}`", outcome(ours), f"{outcome(theirs)} ({options[1]} epochs)", share)
     if (name, images) == ("cifar10", None):
-        remember(**{preset: ours, f"{options[1]} epochs": theirs})
+        save(point_path(preset, archc), ours)
+        save(point_path(f"{options[1]} epochs", peer), theirs)
 
 
 def curve(data_dir: str | None) -> None:
-    """Points that an earlier run measured are kept."""
+    """Points that the same code has already measured are kept."""
     data = as_npz("cifar10", data_dir)
     for points in CURVES.values():
         for name, (run, *options) in points.items():
-            result = remember().get(name) or remember(**{name: run(*options, data)})[name]
+            result = kept(point_path(name, run), partial(run, *options, data))
             print_row(name, result.get("architecture", ""), outcome(result), "", "")
 
 
 def plot() -> None:
     from matplotlib.figure import Figure
 
-    figure, known = Figure((7, 4), layout="constrained"), remember()
+    known = {
+        name: kept(point_path(name, run), partial(sys.exit, f"this code has not measured {name}; run `curve` first"))
+        for points in CURVES.values()
+        for name, (run, *_) in points.items()
+    }
+    figure = Figure((7, 4), layout="constrained")
     axes = figure.subplots()
     for line, names in CURVES.items():
         points = {name: (known[name]["seconds"], 100 * known[name]["accuracy"]) for name in names}
