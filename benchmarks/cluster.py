@@ -235,7 +235,7 @@ def bytes_by_stage(network: str, store: Path, client: Client) -> dict[str, int]:
         interfaces = psutil.net_io_counters(pernic=True)
         marks.append((label, (interfaces.get("lo") or interfaces["lo0"]).bytes_sent))
 
-    mark("labels and fingerprints, once")
+    mark("labels, fingerprints and sketches, once")
     fit(network, store, client, AtEachStage(mark))
     mark("")
     sent: dict[str, int] = {}
