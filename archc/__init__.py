@@ -11,35 +11,34 @@ from archc.errors import ArchcError, BudgetError, DataError, ModelFileError, Set
 from archc.language import GRAMMAR, Architecture, ArchitectureError, ParseError, ShapeError, expand, parse, shapes
 
 if TYPE_CHECKING:
-    from archc.api import fit
     from archc.data import load as load_data
-    from archc.evaluation import evaluate, predict_files
-    from archc.experiments import experiment
-    from archc.explanation import Explanation, explain
-    from archc.metrics import Evaluation
-    from archc.model import Model
-    from archc.model_file import load
-    from archc.report import write_report
-    from archc.results import Result
-    from archc.sweeping import sweep
+    from archc.display.report import write_report
+    from archc.model.model import Model, load
+    from archc.results.evaluation import Evaluation
+    from archc.results.result import Result
+    from archc.workflows.evaluate import evaluate, predict_files
+    from archc.workflows.experiment import experiment
+    from archc.workflows.explain import Explanation, explain
+    from archc.workflows.fit import fit
+    from archc.workflows.sweep import sweep
 
 # An idle OpenBLAS thread spins for 2^this cycles. At the usual 28, NumPy's and SciPy's take the cores from each other.
 os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
 
 _LAZY = {
-    "Evaluation": "archc.metrics:Evaluation",
-    "Explanation": "archc.explanation:Explanation",
-    "Model": "archc.model:Model",
-    "Result": "archc.results:Result",
-    "evaluate": "archc.evaluation:evaluate",
-    "experiment": "archc.experiments:experiment",
-    "explain": "archc.explanation:explain",
-    "fit": "archc.api:fit",
-    "load": "archc.model_file:load",
+    "Evaluation": "archc.results.evaluation:Evaluation",
+    "Explanation": "archc.workflows.explain:Explanation",
+    "Model": "archc.model.model:Model",
+    "Result": "archc.results.result:Result",
+    "evaluate": "archc.workflows.evaluate:evaluate",
+    "experiment": "archc.workflows.experiment:experiment",
+    "explain": "archc.workflows.explain:explain",
+    "fit": "archc.workflows.fit:fit",
+    "load": "archc.model.model:load",
     "load_data": "archc.data:load",
-    "predict_files": "archc.evaluation:predict_files",
-    "sweep": "archc.sweeping:sweep",
-    "write_report": "archc.report:write_report",
+    "predict_files": "archc.workflows.evaluate:predict_files",
+    "sweep": "archc.workflows.sweep:sweep",
+    "write_report": "archc.display.report:write_report",
 }
 
 __all__ = [

@@ -19,3 +19,5 @@ class SettingsError(ArchcError, ValueError):
 
 class BudgetError(ArchcError):
     """A network that needs more memory than it may take."""
+
+    needed = 0  # bytes, where that is known

@@ -7,13 +7,12 @@ from typing import Any, Self
 import numpy as np
 from numpy import ndarray
 
-from archc.api import fit
 from archc.data import as_labels
 from archc.errors import DataError
-from archc.extras import require
-from archc.language import Architecture, Conv, ShapeError
-from archc.language.layers import walk
-from archc.recipes import as_recipe
+from archc.language import Architecture, ShapeError
+from archc.support.extras import require
+from archc.workflows.fit import fit, needs_labels
+from archc.workflows.presets import as_recipe
 
 require("sklearn", extra="sklearn", purpose="archc.sklearn")
 
@@ -52,13 +51,13 @@ class _ArchEstimator(BaseEstimator):
         tags.input_tags.three_d_array = True
         return tags
 
-    def _fit(self, x: ndarray, codes: ndarray, groups: Any) -> None:
+    def _fit(self, x: ndarray, labels: ndarray | None, groups: Any) -> None:
         settings = self.get_params()
         architecture, image_shape = settings.pop("architecture"), settings.pop("image_shape")
         if isinstance(self.class_weight, Mapping):
             settings["class_weight"] = "none"
         try:
-            self.model_ = fit(architecture, self._images(x), codes, groups=groups, **settings)
+            self.model_ = fit(architecture, self._images(x), labels, groups=groups, **settings)
         except ShapeError as error:
             if x.ndim > 2 or image_shape is not None:
                 raise
@@ -66,11 +65,11 @@ class _ArchEstimator(BaseEstimator):
             raise ShapeError(cause, "give image_shape=(height, width, channels)") from error
 
     def _labelled(self, x: Any, y: Any) -> tuple[ndarray, ndarray, ndarray]:
-        """The checked array, the classes, and each row's place among them."""
+        """The checked array, the classes, and the labels as a model file can hold them."""
         x, y = validate_data(self, x, y, allow_nd=True)
         check_classification_targets(y)
         classes, codes = np.unique(y, return_inverse=True)
-        return x, classes, codes
+        return x, classes, as_labels(classes, len(classes))[codes]
 
     def _new_images(self, x: Any) -> ndarray:
         check_is_fitted(self)
@@ -93,9 +92,8 @@ class ArchClassifier(ClassifierMixin, _ArchEstimator):
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """The rows of each of `groups` stay on one side of the split that chooses the penalty."""
-        x, self.classes_, codes = self._labelled(X, y)
-        self._fit(x, codes, groups)
-        self.model_.classes = as_labels(self.classes_, len(self.classes_))  # so that it can be saved and used alone
+        x, self.classes_, labels = self._labelled(X, y)
+        self._fit(x, labels, groups)
         if isinstance(self.class_weight, Mapping):
             self.model_ = self.model_.reweighted([self.class_weight.get(name, 1) for name in self.classes_])
         return self
@@ -114,17 +112,12 @@ class ArchTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _ArchEs
 
     def fit(self, X: Any, y: Any = None, groups: Any = None) -> Self:
         """Only a preset, or a network with a Fisher `C`, needs `y`."""
-        if self._needs_labels:
-            x, classes, codes = self._labelled(X, y)
+        if needs_labels(as_recipe(self.architecture)):
+            x, _, labels = self._labelled(X, y)
         else:
-            x = validate_data(self, X, allow_nd=True, ensure_min_samples=2)
-            codes = np.arange(len(x)) % 2  # for the classifier that every fit ends with, which is never used
-        self._fit(x, codes, groups)
-        if self._needs_labels:
-            self.model_.classes = as_labels(classes, len(classes))
-        else:
-            self.model_ = self.model_.without_classifier()
-        self._n_features_out = self.model_.features
+            x, labels = validate_data(self, X, allow_nd=True), None
+        self._fit(x, labels, groups)
+        self._n_features_out = self.model_.head.features
         return self
 
     def transform(self, X: Any) -> ndarray:
@@ -133,15 +126,6 @@ class ArchTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _ArchEs
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.target_tags.required = self._needs_labels
+        tags.target_tags.required = needs_labels(as_recipe(self.architecture))
         tags.transformer_tags.preserves_dtype = ["float32"]
         return tags
-
-    @property
-    def _needs_labels(self) -> bool:
-        recipe = as_recipe(self.architecture)
-        return isinstance(recipe, str) or any(
-            isinstance(layer, Conv) and layer.method == "FWM"
-            for branch in recipe.branches
-            for layer in walk(branch.layers)
-        )

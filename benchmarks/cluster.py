@@ -22,21 +22,21 @@ from distributed import Client
 from harness import REFERENCE, arguments, print_header, print_row
 
 import archc
-from archc import Result
-from archc.cluster.connection import local_cluster
 from archc.data import Dataset, Split
-from archc.experiments import trials
 from archc.language import Shape
-from archc.locations import cache_root
 from archc.plan import sizes
-from archc.plan.compiler import Plan, Resources, build_graph, make_plan
+from archc.plan.compiler import Plan, build_graph, make_plan
 from archc.plan.estimates import estimate, route_cost
 from archc.plan.problem import Problem, validation_size
-from archc.plan.stages import FitBanks, FitHead, Stage, Survey
-from archc.progress import Progress
-from archc.settings import Settings
-from archc.sites import site_for
-from archc.units import format_bytes, format_seconds
+from archc.plan.stages import FitBanks, FitHead, FullPass, Stage
+from archc.results.result import Result
+from archc.runtimes import runtime_for
+from archc.runtimes.dask.connection import local_cluster
+from archc.support.locations import cache_root
+from archc.support.progress import Progress
+from archc.support.settings import Resources, Settings
+from archc.support.units import format_bytes, format_seconds
+from archc.workflows.trial import Trial
 
 SMALL = "Km(5,32)-AP(3,2)-C(3,32)-R2-AP2"
 BUDGET = "1GB"
@@ -103,9 +103,10 @@ def cluster_of(workers: int) -> Iterator[Client]:
 def fit(network: str, data: Dataset | Path, client: Client | None, progress: Progress | None = None) -> Result:
     """From opening the data to the accuracy, with two threads in this process."""
     start = time.perf_counter()
-    with site_for(client, None) as site:
-        (trial,) = trials(site.dataset(data), Settings(threads=2, cache=False), None, None, "auto")
-        return replace(trial.run(archc.parse(network), progress or Progress()), seconds=time.perf_counter() - start)
+    with runtime_for(client, None) as runtime:
+        trial = Trial.of("", runtime.load(data), "auto", runtime, Settings(threads=2, cache=False), progress=False)
+        trial = replace(trial, context=trial.context._replace(progress=progress or Progress()))
+        return replace(trial.run(archc.parse(network)), seconds=time.perf_counter() - start)
 
 
 def table(title: str, header: tuple[str, ...], *rows: tuple[object, ...]) -> None:
@@ -286,7 +287,7 @@ def solving_work(stage: Stage) -> float:
 
 def exchange(stage: Stage) -> tuple[int, float]:
     """How many sums a stage takes, and the bytes of each that cross one level of the tree: down, then up."""
-    if isinstance(stage, Survey):
+    if isinstance(stage, FullPass):
         return 1, 8 * LARGE.classes * sum((chain[-1].output if chain else LARGE.shape).size for chain in stage.means)
     if isinstance(stage, FitBanks) and stage.solve.supervised:
         return 1, 4 * LARGE.classes * stage.solve.shape.size + 8 * stage.solve.dimension**2

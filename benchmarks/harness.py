@@ -13,10 +13,11 @@ from typing import Any
 
 import numpy as np
 
-from archc import load_data, machine
-from archc.cache import code_version
+from archc.cli.options import load_data
 from archc.data import stratified_sample
-from archc.drafts import drafting
+from archc.support import machine
+from archc.support.cache import code_version
+from archc.support.drafts import drafting
 
 HERE = Path(__file__).parent
 RESULTS = HERE / "results"

@@ -3,7 +3,7 @@ import os
 import pytest
 from hypothesis import settings
 
-from archc.locations import cache_root
+from archc.support.locations import cache_root
 
 # Each test has a cache folder of its own, but all of them and their subprocesses share the compiled kernels.
 os.environ.setdefault("NUMBA_CACHE_DIR", str(cache_root().absolute()))

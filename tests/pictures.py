@@ -5,6 +5,10 @@ from click.testing import CliRunner
 from PIL import Image
 
 from archc.cli import archc
+from archc.data import Dataset, Split
+from archc.runtimes.local import LocalRuntime
+from archc.support.settings import Settings
+from archc.workflows.trial import Trial
 
 SMALL = "Km(3,8)-AP2"
 
@@ -38,3 +42,8 @@ def run(*arguments, status=0):
     result = CliRunner().invoke(archc, list(map(str, arguments)), catch_exceptions=False)
     assert result.exit_code == status, result.output
     return result
+
+
+def trial_of(images, labels, runtime=None, **settings):
+    dataset = Dataset("arrays", Split(images, labels))
+    return Trial.of("", dataset, "auto", runtime or LocalRuntime(None), Settings(**settings), progress=False)

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from archc.language import Bank, Grey, GridPool, Km, Power, Rectify
+from archc.language import NO_SYMMETRY, Bank, Grey, GridPool, Km, Power, Rectify
 from archc.plan.ops import Prefix
 
 
@@ -53,11 +53,11 @@ def pool(maps, layer):
     return np.array(rows).transpose(2, 0, 1, 3)
 
 
-def run(layers, maps, banks=None, flip=False):
+def run(layers, maps, banks=None, symmetry=NO_SYMMETRY):
     maps = maps.astype(float)
     for depth, layer in enumerate(layers):
         if isinstance(layer, Bank):
-            filters = banks[Prefix(tuple(layers[: depth + 1]), flip)]
+            filters = banks[Prefix(tuple(layers[: depth + 1]), symmetry)]
             assert isinstance(layer, Km) == (filters.centroids is not None)
             maps = bank(maps, filters)
         elif isinstance(layer, Rectify):

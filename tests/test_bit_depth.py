@@ -11,7 +11,7 @@ from PIL import Image
 
 import archc
 from archc.data import Preprocessing, read_images
-from archc.evaluation import preprocessing_of
+from archc.workflows.evaluate import preprocessing_of
 
 IMAGES, LABELS = striped_set(24, shape=(24, 24, 1))
 
@@ -93,7 +93,7 @@ def test_many_dark_pictures_pass_if_the_fit_saw_their_like(tmp_path):
 @pytest.mark.parametrize(("bits", "white", "other"), [(12, 4095, 16), (16, 65535, 12)])
 def test_a_model_with_no_record_of_levels(folders, bits, white, other):
     model = fitted(folders[bits])
-    model.preprocessing = Preprocessing(24, 24, 1, "crop", white)
+    model = replace(model, preprocessing=Preprocessing(24, 24, 1, "crop", white))
     assert archc.evaluate(model, folders[bits]).accuracy == 1
     with pytest.raises(archc.DataError, match="--bit-depth"):
         archc.evaluate(model, folders[other])

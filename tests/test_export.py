@@ -8,7 +8,7 @@ import pytest
 from pictures import SMALL, striped_set
 
 import archc
-from archc.export import builder
+from archc.support import onnx_builder as builder
 
 ARCHITECTURES = [
     # Banks

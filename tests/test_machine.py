@@ -4,10 +4,11 @@ import threading
 import pytest
 from threadpoolctl import threadpool_info
 
-from archc import SettingsError, machine
-from archc.execution.threads import blas_threads
-from archc.settings import Settings
-from archc.units import parse_bytes
+from archc import SettingsError
+from archc.support import machine
+from archc.support.settings import Settings
+from archc.support.threads import blas_threads
+from archc.support.units import parse_bytes
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,8 @@ from pictures import SMALL, run, write_folders
 from PIL import Image
 
 import archc
-from archc.output_files import check_outputs, write_whole
+from archc.cli.outputs import check_outputs
+from archc.support.output_files import write_whole
 
 MODEL = Path(__file__).parent / "models" / "v1-linear.archc"
 PICTURE = Image.new("RGB", (8, 8), "white")

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 import archc
 from archc.display.explanation import plan_details
 from archc.language import Shape
-from archc.presets import PRESETS, preset_architecture
+from archc.workflows.presets import PRESETS, preset_architecture
 
 sides = st.integers(1, 40) | st.integers(41, 1500)
 

@@ -7,11 +7,13 @@ from scipy.stats import binomtest
 from sklearn import metrics
 
 import archc
-from archc import api
 from archc.data import Dataset, Split
-from archc.estimating import rehearsals
-from archc.grouping import grouped
-from archc.metrics import Evaluation, Predictions
+from archc.data.grouping import grouped
+from archc.data.images import scan
+from archc.data.outer_folds import outer_folds
+from archc.model.model import Predictions
+from archc.results.evaluation import Evaluation
+from archc.workflows.preset_choice import PresetChoice
 
 
 def evaluation(labels, predicted, probabilities=None):
@@ -47,9 +49,9 @@ def test_duplicates_and_groups_stay_on_one_side(count, fits, scored):
     images, labels = striped_set(count // 2, 2, shape=(4, 4, 1))
     groups = np.concatenate([np.arange(count // 2) // 4 * 2 + labels, count + np.arange(count // 2)])
     whole = Split(np.concatenate([images, images]), np.tile(labels, 2), names=groups, groups=groups)
-    parts = rehearsals(*grouped(whole, Split(images, labels), 1), seed=0)
+    parts = outer_folds(grouped([whole, Split(images, labels)], scan, 1), seed=0)
     assert (len(parts), sum(len(part.scored) for part in parts)) == (fits, scored)
-    for train, validation, rows in parts:
+    for (train, validation), rows in parts:
         seen = {image.tobytes() for split in (train, validation) for image in split.images[:]}
         assert not seen & {image.tobytes() for image in whole.images[rows]}
         assert not set(train.names) & set(groups[rows])
@@ -76,11 +78,11 @@ def test_without_a_test_split_the_model_is_fitted_on_everything(count, scored_on
 def test_a_preset_never_chooses_with_the_images_that_score_it(monkeypatch):
     sizes = []
 
-    def choose(preset, training, *_):
-        sizes.append((preset, len(training.labels)))
+    def choose(choice):
+        sizes.append((choice.preset, len(choice.training.images)))
         return archc.parse(SMALL)
 
-    monkeypatch.setattr(api, "choose_architecture", choose)
+    monkeypatch.setattr(PresetChoice, "architecture", choose)
     result = archc.experiment("fast", Dataset("stripes", Split(*striped_set(30))))
     assert sizes == [("fast", 30)] + [("fast", 24)] * 5
     assert (result.architecture, "preset" in result.stages) == (SMALL, True)

@@ -4,7 +4,7 @@ import reference
 
 import archc
 from archc.data import Dataset, Split
-from archc.execution.executor import Executor
+from archc.fitting.executor import Executor
 
 
 def noisy(seed, count=200):

@@ -9,8 +9,8 @@ from typing import Any, NoReturn
 import click
 
 from archc.cli import cache, completion, evaluate, explain, export, fit, predict, sweep
-from archc.display.tables import printable
 from archc.errors import ArchcError
+from archc.support.tables import printable
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})

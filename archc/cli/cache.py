@@ -1,13 +1,13 @@
 import click
 
-from archc.units import format_bytes
+from archc.support.units import format_bytes
 
 
 @click.command()
 @click.argument("action", type=click.Choice(["show", "clear"]), default="show")
 def cache(action: str) -> None:
     """Show or clear the checkpoints. Downloaded data sets are left alone."""
-    from archc.cache import entries, folder, size_limit, trim
+    from archc.support.cache import entries, folder, size_limit, trim
 
     if action == "clear":
         trim(0)

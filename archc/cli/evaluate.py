@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from archc.cli import options
-from archc.output_files import check_outputs
+from archc.cli.outputs import check_outputs
 
 
 @click.command("eval")
@@ -31,19 +31,19 @@ def evaluate(
       archc eval parts.archc --data more-photos/ --report report.html
       archc eval digits.archc --data mnist --json
     """
+    from archc.display.report import write_report
     from archc.display.scores import evaluation_text
-    from archc.evaluation import evaluate, preprocessing_of
-    from archc.model_file import load
-    from archc.report import write_report
+    from archc.model.model import load
+    from archc.workflows.evaluate import evaluate, preprocessing_of
 
     check_outputs([report], [model_file, data], reading["encoding"])
-    model = load(model_file, threads=reading["threads"])
-    site = options.join_cluster(cluster, reading["threads"])
-    dataset = site.dataset(data, preprocessing=preprocessing_of(model), **reading)
+    model = load(model_file, threads=reading.pop("threads"))
+    runtime = options.join_cluster(cluster, model.settings.threads)
+    dataset = runtime.load(data, preprocessing=preprocessing_of(model), **reading)
     options.name_skipped(dataset.skipped)
-    evaluation = evaluate(model, dataset, cluster=site)
+    evaluation = evaluate(model, dataset, cluster=runtime)
     if report:
-        write_report(report, model, evaluation)
+        write_report(report, model, evaluation, cluster=runtime)
     if as_json:
         click.echo(json.dumps({"architecture": str(model.architecture)} | model.assumptions() | evaluation.to_dict()))
     else:

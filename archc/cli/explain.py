@@ -7,8 +7,8 @@ import click
 
 from archc.cli import options
 from archc.language import Shape
-from archc.output_files import write_whole
-from archc.presets import preset_architecture
+from archc.support.output_files import write_whole
+from archc.workflows.presets import preset_architecture
 
 _USUAL_IMAGES, _USUAL_TEST_IMAGES = 50_000, 10_000
 _STDOUT = Path("-")
@@ -83,7 +83,7 @@ def explain(
     from archc.data import Description, describe
     from archc.display.diagram import diagram
     from archc.display.explanation import plan_details
-    from archc.explanation import explain
+    from archc.workflows.explain import explain
 
     recipe = options.recipe_of(architecture, preset)
     if svg and (as_json or plan):

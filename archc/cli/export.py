@@ -3,8 +3,8 @@ from pathlib import Path
 import click
 
 from archc.cli import options
-from archc.file_kinds import Kind
-from archc.output_files import check_outputs
+from archc.cli.outputs import check_outputs
+from archc.support.file_kinds import Kind
 
 
 @click.command()
@@ -17,7 +17,7 @@ def export(model_file: Path, out: Path) -> None:
     Example:
       archc export parts.archc parts.onnx
     """
-    from archc.model_file import load
+    from archc.model.model import load
 
     check_outputs([(out, Kind.ONNX)], [model_file])
     model = load(model_file)

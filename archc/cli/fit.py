@@ -5,9 +5,9 @@ from typing import Any
 import click
 
 from archc.cli import options
-from archc.file_kinds import Kind
+from archc.cli.outputs import check_outputs, deliver
 from archc.language import Architecture, shapes
-from archc.output_files import check_outputs, deliver
+from archc.support.file_kinds import Kind
 
 
 @click.command()
@@ -39,9 +39,9 @@ def fit(
     if isinstance(recipe, Architecture):  # an impossible network need not wait for the data
         shapes(recipe, describe(given["data"], size=given["size"], encoding=given["encoding"]).shape)
 
+    from archc.display.report import write_report
     from archc.display.results import result_text
-    from archc.experiments import experiment
-    from archc.report import write_report
+    from archc.workflows.experiment import experiment
 
     size_is_open, dataset = given["size"] is None, options.load_data(given)
     if (out or report) and len(dataset.folds) > 1 and given["fold"] is None:
@@ -53,5 +53,5 @@ def fit(
     if out and model:
         files.append(lambda: model.save(out))
     if report and model:
-        files.append(lambda: write_report(report, model, result.evaluation))
+        files.append(lambda: write_report(report, model, result.evaluation, cluster=given["cluster"]))
     deliver([*files, lambda: click.echo(json.dumps(result.to_dict()) if as_json else result_text(result))])

@@ -8,9 +8,8 @@ from typing import Any
 import click
 from click.shell_completion import CompletionItem
 
-from archc.display.tables import printable
-from archc.presets import PRESETS
-from archc.recipes import Recipe, as_recipe
+from archc.support.tables import printable
+from archc.workflows.presets import PRESETS, Recipe, as_recipe
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
@@ -112,18 +111,18 @@ def recipe_of(architecture: str | None, preset: str | None) -> Recipe:
 
 
 def join_cluster(cluster: str | None, threads: int | None) -> Any:
-    """The site that `--cluster` names, until the command ends."""
-    from archc.sites import site_for
+    """The runtime that `--cluster` names, until the command ends."""
+    from archc.runtimes import runtime_for
 
-    return click.get_current_context().with_resource(site_for(cluster, threads))
+    return click.get_current_context().with_resource(runtime_for(cluster, threads))
 
 
 def load_data(options: dict[str, Any]) -> Any:
-    """Takes the options that say what to load out of `options`, and loads it, at the site that it leaves in them."""
-    site = options["cluster"] = join_cluster(options["cluster"], options["threads"])
+    """Takes the options that say what to load out of `options`, and loads it, on the runtime that it leaves in them."""
+    runtime = options["cluster"] = join_cluster(options["cluster"], options["threads"])
     names = ("data_dir", "size", "resize", "bit_depth", "encoding", "unlabeled", "skip_unreadable")
     reading = {name: options.pop(name) for name in names}
-    dataset = site.dataset(options.pop("data"), threads=options["threads"], memory=options["memory"], **reading)
+    dataset = runtime.load(options.pop("data"), memory=options["memory"], **reading)
     name_skipped(dataset.skipped)
     return dataset
 

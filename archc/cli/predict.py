@@ -4,7 +4,8 @@ from pathlib import Path
 import click
 
 from archc.cli import options
-from archc.output_files import check_outputs, write_whole
+from archc.cli.outputs import check_outputs
+from archc.support.output_files import write_whole
 
 
 @click.command()
@@ -36,8 +37,8 @@ def predict(
       archc predict parts.archc new/ --top 3 --csv out.csv
     """
     from archc.display.predictions import predictions_csv, predictions_text
-    from archc.evaluation import predict_files
-    from archc.model_file import load
+    from archc.model.model import load
+    from archc.workflows.evaluate import predict_files
 
     check_outputs([csv], [model_file, *images])
     model = load(model_file, threads=threads)

@@ -5,10 +5,11 @@ from typing import Any
 import click
 
 from archc.cli import options
+from archc.cli.outputs import check_outputs, deliver
 from archc.errors import ArchcError
-from archc.file_kinds import kind_of_plot
 from archc.language import read_sweep
-from archc.output_files import check_outputs, deliver, write_whole
+from archc.support.file_kinds import kind_of_plot
+from archc.support.output_files import write_whole
 
 
 @click.command()
@@ -31,7 +32,7 @@ def sweep(
       archc sweep --from candidates.txt --data sample --seeds 3 --csv results.csv
     """
     from archc.display.results import check_plot, ranking_csv, ranking_plot, ranking_text
-    from archc.sweeping import candidates_of, sweep
+    from archc.workflows.sweep import candidates_of, sweep
 
     candidates = candidates_of([*patterns, *(read_sweep(file) if file else ())])
     if not candidates:

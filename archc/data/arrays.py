@@ -5,25 +5,20 @@ from typing import Any
 
 import numpy as np
 
-from archc.data.images import Images, LazyImages, RemoteImages, SharedImages, chunks, sources
+from archc.data.images import Images, LazyImages, SharedImages, chunks, sources
 from archc.errors import DataError
 
 _MOST_COLOUR_CHANNELS = 4
 _LARGEST_PIXEL = float(np.finfo(np.float32).max)
-_CHECKED = SharedImages, RemoteImages  # as they are read, or before they were handed to a cluster
 
 
-def as_images(x: Any) -> Images:
+def checked_images(x: Any) -> Images:
     """`x`, which is N×H×W or N×H×W×C, as checked N×H×W×C images. An array is not copied."""
-    if type(x).__module__.partition(".")[0] in ("dask", "zarr") and hasattr(x, "chunks"):
-        from archc.data.zarr_arrays import ChunkedImages  # it builds on this module
-
-        return ChunkedImages(x)
     images = x if isinstance(x, LazyImages) else as_pixels(x)
     image_shape(images.shape)
     if isinstance(images, np.ndarray) and images.ndim == 3:
         images = images[..., np.newaxis]
-    if images.dtype.kind == "f" and not all(isinstance(source, _CHECKED) for source in sources(images, RemoteImages)):
+    if images.dtype.kind == "f" and not all(isinstance(source, SharedImages) for source in sources(images)):
         for rows in chunks(images):
             check_finite(images[rows], np.arange(rows.start, rows.stop))
     return images

@@ -64,6 +64,10 @@ class Dataset:
     skipped: tuple[Unreadable, ...] = ()
     size_is_given: bool = False  # the user chose the size, so a preset must not shrink the images
 
+    @property
+    def test_images(self) -> Images | None:
+        return self.test.images if self.test else None
+
 
 @dataclass(frozen=True)
 class Description:

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from archc.errors import DataError
-from archc.execution.threads import in_order
+from archc.support.threads import in_order
 
 CHUNK_BYTES = 4 << 20
 
@@ -35,6 +35,9 @@ class Images(Protocol):
     def __getitem__(self, rows: slice | np.ndarray, /) -> np.ndarray: ...
 
 
+Scan = Callable[[Callable[[np.ndarray], Any], Images], list[Any]]  # `scan`, or a runtime's
+
+
 def chunks(images: Images) -> Iterator[slice]:
     """Slices of a few megabytes each that cover the images in order."""
     step = max(1, CHUNK_BYTES // _bytes_per_image(images))
@@ -48,7 +51,7 @@ def subset(images: Images, indices: ArrayLike) -> Images:
 
 def concatenate(parts: Sequence[Images]) -> Images:
     """The images of all parts, in order, with no pixel read or copied."""
-    return _Joined(parts)
+    return _Joined(parts) if len(parts) > 1 else parts[0]
 
 
 def resident_bytes(images: Images) -> int:
@@ -56,38 +59,29 @@ def resident_bytes(images: Images) -> int:
     return sum(source.nbytes for source in sources(images) if isinstance(source, np.ndarray))
 
 
-def sources(images: Images, stop_at: type | tuple[()] = ()) -> list[Images]:
-    """The arrays and files behind these images; or, where they come first, the images of the type to `stop_at`."""
+def sources(images: Images) -> list[Images]:
+    """The arrays and files behind these images."""
     if isinstance(images, _Joined):
-        return [source for part in images.parts for source in sources(part, stop_at)]
-    if isinstance(images, _Subset | RemoteImages) and not isinstance(images, stop_at):
-        return sources(images.source, stop_at)
-    return [images]
+        return [source for part in images.parts for source in sources(part)]
+    return sources(images.source) if isinstance(images, _Subset) else [images]
 
 
-def origins(images: Images, rows: np.ndarray, stop_at: type | tuple[()] = ()) -> Iterator[tuple[Images, np.ndarray]]:
+def origins(images: Images, rows: np.ndarray) -> Iterator[tuple[Images, np.ndarray]]:
     """The same for some rows: each stretch of them that comes from one source, and their numbers there."""
     if isinstance(images, _Joined):
         starts = np.cumsum([0, *map(len, images.parts)])
         parts = np.searchsorted(starts, rows, "right") - 1
         for start, stop in pairwise([*np.flatnonzero(np.diff(parts, prepend=-1)), len(rows)]):
-            yield from origins(images.parts[parts[start]], rows[start:stop] - starts[parts[start]], stop_at)
-    elif isinstance(images, _Subset | RemoteImages) and not isinstance(images, stop_at):
-        yield from origins(images.source, images.rows[rows] if isinstance(images, _Subset) else rows, stop_at)
+            yield from origins(images.parts[parts[start]], rows[start:stop] - starts[parts[start]])
+    elif isinstance(images, _Subset):
+        yield from origins(images.source, images.rows[rows])
     elif len(rows):
         yield images, rows
 
 
 def scan(function: Callable[[np.ndarray], Result], images: Images, threads: int = 1) -> list[Result]:
-    """A cheap function of each stretch of the images, in order, computed wherever they lie."""
-    results = []
-    for source, rows in origins(images, np.arange(len(images)), RemoteImages):
-        if isinstance(source, RemoteImages):
-            results += source.scan(function, rows)
-        else:
-            part = images if source is images else _Subset(source, rows)
-            results += in_order(lambda chunk: function(part[chunk]), chunks(part), threads)  # noqa: B023
-    return results
+    """A cheap function of each stretch of the images, in order."""
+    return list(in_order(lambda chunk: function(images[chunk]), chunks(images), threads))
 
 
 def as_index(indices: ArrayLike) -> np.ndarray:
@@ -126,18 +120,6 @@ class SharedImages(LazyImages):
     @abstractmethod
     def reader(self, rows: np.ndarray) -> Callable[[], np.ndarray]:
         """A function that reads these rows, and whose pickle is small."""
-
-
-class RemoteImages(LazyImages):
-    """Images that are worked on in other processes."""
-
-    def __init__(self, source: Images) -> None:
-        super().__init__(source.shape, source.dtype)
-        self.source = source
-
-    @abstractmethod
-    def scan(self, function: Callable[[np.ndarray], Result], rows: np.ndarray) -> list[Result]:
-        """See the function of this name."""
 
 
 class _Subset(LazyImages):

@@ -11,10 +11,11 @@ import numpy as np
 from numpy.lib import format as npy
 
 from archc.data.archives import Keys, about, check_label_kind, check_shape, find_keys
-from archc.data.arrays import as_images, as_labels, image_shape
+from archc.data.arrays import as_labels, image_shape
 from archc.data.dataset import Dataset, Description, Split
 from archc.data.failures import reading
 from archc.data.images import Images, ScratchImages, chunks
+from archc.data.zarr_arrays import as_images
 from archc.errors import DataError
 
 LARGEST_IN_MEMORY = 256 << 20  # bytes; a larger array is copied to a temporary file and read on demand

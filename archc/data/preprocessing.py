@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from archc.data.images import Images, scan
+from archc.data.images import Images, Scan, scan
 from archc.data.levels import levels_of, need_16_bits, usual_levels
 from archc.errors import DataError
 
@@ -74,7 +74,7 @@ class Preprocessing:
         return cls(height, width, channels, white=white)
 
     @classmethod
-    def like(cls, images: Images) -> "Preprocessing":
+    def like(cls, images: Images, scan: Scan = scan) -> "Preprocessing":
         """Brings files to the size and scale of these arrays."""
         if images.dtype == np.uint8:
             return cls.for_arrays(images.shape, images.dtype)

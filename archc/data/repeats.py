@@ -13,7 +13,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from archc.data.sketches import coverage_of, distances_between, sketches_of
-from archc.execution.threads import blas_threads, in_order
+from archc.support.threads import blas_threads, in_order
 
 __all__ = ["repeat_groups", "sketches_of"]
 

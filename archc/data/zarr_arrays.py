@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from archc.data.arrays import as_pixels, check_finite, image_shape
+from archc.data.arrays import as_pixels, check_finite, checked_images, image_shape
 from archc.data.failures import reason
-from archc.data.images import ScratchImages, SharedImages
+from archc.data.images import Images, ScratchImages, SharedImages
 from archc.errors import DataError
 
 
@@ -66,3 +66,9 @@ def checked_pixels(stored: np.ndarray, rows: np.ndarray) -> np.ndarray:
     pixels = as_pixels(stored).reshape(len(rows), *image_shape(stored.shape))
     check_finite(pixels, rows)
     return pixels
+
+
+def as_images(x: Any) -> Images:
+    """Any N×H×W or N×H×W×C array, as checked N×H×W×C images."""
+    chunked = type(x).__module__.partition(".")[0] in ("dask", "zarr") and hasattr(x, "chunks")
+    return ChunkedImages(x) if chunked else checked_images(x)

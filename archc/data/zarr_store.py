@@ -12,7 +12,7 @@ from archc.data.dataset import Dataset, Description, Split
 from archc.data.failures import reading
 from archc.data.zarr_arrays import ChunkedImages
 from archc.errors import DataError
-from archc.extras import require
+from archc.support.extras import require
 
 _METADATA = ("zarr.json", ".zarray")  # of an array, in Zarr's formats 3 and 2
 

@@ -2,27 +2,18 @@
 
 from collections.abc import Iterator, Sequence
 
-from archc import machine
-from archc.display.tables import table
-from archc.explanation import Explanation, LayerFacts
-from archc.language import Conv, Cut, Ex, Km, Wh, Wk
+from archc.plan.bank_costs import solver_of
 from archc.plan.graph import Head
 from archc.plan.ops import Product
 from archc.plan.placement import Placement
 from archc.plan.stages import FitBanks, Stage
-from archc.units import format_bytes, format_count, format_seconds
-
-_SOLVERS: dict[type, str] = {
-    Conv: "scatter",
-    Km: "k-means",
-    Wk: "k-means",
-    Wh: "covariance",
-    Ex: "exemplars",
-    Cut: "cuts",
-}
+from archc.results.plan_facts import LayerFacts, PlanFacts
+from archc.support import machine
+from archc.support.tables import table
+from archc.support.units import format_bytes, format_count, format_seconds
 
 
-def summary(explanation: Explanation) -> str:
+def summary(explanation: PlanFacts) -> str:
     """The totals, then the layers."""
     problem = explanation.plan.problem
     totals = [
@@ -53,13 +44,13 @@ def summary(explanation: Explanation) -> str:
     return f"{explanation.architecture}\n\n{table(totals, left=2)}\n\n{table([header, *rows])}"
 
 
-def plan_details(explanation: Explanation) -> str:
+def plan_details(explanation: PlanFacts) -> str:
     """The stages with their steps, then the passes that fired."""
     plan, rate = explanation.plan, machine.core_flops()
     stages = [("stage", "arithmetic", "time", "memory")]
     for index, (stage, threads, cost, peak) in enumerate(plan.allotments):
         cost *= plan.runs_of(stage)
-        name = f"{index + 1}. {stage}" + " (twice)" * (plan.runs_of(stage) > 1)
+        name = f"{index + 1}. {stage}" + (" (twice)" if plan.runs_of(stage) > 1 else "")
         stages.append(
             (name, format_count(cost.flops, "FLOP"), format_seconds(cost.work / rate / threads), format_bytes(peak))
         )
@@ -86,19 +77,21 @@ def _tree(layers: Sequence[LayerFacts]) -> Iterator[str]:
         mark, rail = ("", "") if len(siblings) == 1 else ("└ ", "  ") if index == siblings[-1] else ("├ ", "│ ")
         margins[index] = margins[layer.parent] + rail
         yield (
-            margins[layer.parent] + mark + layer.layer + " (to the features)" * (layer.is_output and index in children)
+            margins[layer.parent]
+            + mark
+            + layer.layer
+            + (" (to the features)" if layer.is_output and index in children else "")
         )
 
 
 def _steps(stage: Stage) -> Iterator[str]:
-    for step in stage.route.steps:
+    for step in stage.route.steps[1:]:  # the first only scales the pixels
         first = step.ops[0]
         yield f"{step}  [{first.algorithm}, {first.bits}-bit]" if isinstance(first, Product) else str(step)
     if isinstance(stage, FitBanks) and stage.route.ends:
         solve = stage.solve
         windows = "{1:,} windows of each of {0:,} images".format(*solve.sample) if solve.sample else "every window"
-        solver = next(name for kind, name in _SOLVERS.items() if isinstance(solve.banks[0].bank, kind))
-        yield f"{solver} in {solve.dimension:,} dimensions, from {windows}"
+        yield f"{solver_of(solve).name} in {solve.dimension:,} dimensions, from {windows}"
 
 
 def _storage(placement: Placement) -> str:

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
-from archc.display.tables import csv_text, table
-from archc.evaluation import FilePredictions
+from archc.results.file_predictions import FilePredictions
+from archc.support.tables import csv_text, table
 
 
 def predictions_text(predictions: FilePredictions) -> str:

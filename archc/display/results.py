@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from archc.display.scores import NOTABLE, class_table, interval_text, model_rows, score_rows
-from archc.display.tables import csv_text, percent, table
 from archc.errors import SettingsError
-from archc.extras import require
-from archc.results import Result
-from archc.units import format_seconds
+from archc.results.result import Result
+from archc.support.extras import require
+from archc.support.tables import csv_text, percent, table
+from archc.support.units import format_seconds
 
 _CSV_COLUMNS = (
     "architecture", "validation_accuracy", "validation_accuracy_spread", "accuracy", "accuracy_spread",

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from archc.display.tables import percent, table
-from archc.metrics import ClassFigures, Evaluation
-from archc.model import Model
+from archc.model.model import Model
+from archc.results.evaluation import ClassFigures, Evaluation
+from archc.support.tables import percent, table
 
 NOTABLE = 0.01  # a difference in accuracy
 _MOST_CLASSES = 20

@@ -1,1 +1,1 @@
-"""Running a plan: maps are computed tile by tile, and statistics are summed over them."""
+"""Runs a plan's steps on images, and sums what tasks make of the maps."""

@@ -6,27 +6,23 @@ import numpy as np
 from numpy import ndarray
 
 from archc.data import Images
-from archc.execution.features import FeatureLayout
+from archc.execution.feature_layout import FeatureLayout
 from archc.execution.program import Program
-from archc.execution.threads import in_order
-from archc.language import Shape
+from archc.layers.kind import Weights
 from archc.plan.compiler import applying_graph
 from archc.plan.graph import Head
 from archc.plan.sizes import SCORING_BLOCK
 from archc.plan.steps import route
-from archc.scale import PixelScale
-from archc.weights import Banks
+from archc.support.threads import in_order
 
 
 class Extractor:
     """Computes the features of some heads, with the work that they share done once."""
 
-    def __init__(
-        self, heads: Sequence[Head], shape: Shape, banks: Banks, scale: PixelScale, optimize: bool, bits: int
-    ) -> None:
+    def __init__(self, heads: Sequence[Head], weights: Weights, optimize: bool, bits: int) -> None:
         graph = applying_graph(heads, optimize, bits)
-        self._program = Program(route(graph.chains, fuse=optimize), banks, scale)
-        self._layouts = [FeatureLayout(head, shape) for head in graph.heads]
+        self._program = Program(route(graph.chains, fuse=optimize), weights)
+        self._layouts = [FeatureLayout(head) for head in graph.heads]
 
     def features(self, images: Images, threads: int) -> ndarray:
         """Of its one head."""

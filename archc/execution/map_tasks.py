@@ -8,16 +8,16 @@ from numpy import ndarray
 
 from archc.errors import BudgetError
 from archc.execution import sampling
-from archc.execution.features import FeatureLayout
+from archc.execution.feature_layout import FeatureLayout
 from archc.execution.program import Program
 from archc.execution.shard import Shard, Totals
 from archc.kernels.product import PRODUCT_TYPES
 from archc.kernels.rows import add_to_groups
 from archc.kernels.scatter import add_scatter, empty_scatter
-from archc.locations import cache_root
 from archc.plan.graph import Solve
 from archc.plan.sizes import SCATTER_ROWS
 from archc.plan.steps import BLOCK
+from archc.support.locations import cache_root
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +39,7 @@ class Brightness:
 
 
 @dataclass(frozen=True, eq=False)
-class Surveying:
+class MeansAndFeatures:
     """Sums the program's first `means` maps by class, under (map, class), and stores features from the others."""
 
     program: Program

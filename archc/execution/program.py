@@ -8,14 +8,13 @@ import numpy as np
 from numpy import ndarray
 
 from archc.data import Images
-from archc.execution.operators import Operator, bind
-from archc.execution.stores import Store
 from archc.kernels.product import aligned
 from archc.kernels.rounding import from_16_bits, to_16_bits
-from archc.plan.ops import Chain, Rest, banks_of
+from archc.layers import kind_of
+from archc.layers.kind import Operator, Weights
+from archc.plan.ops import Chain, Quantize, banks_of
 from archc.plan.steps import Route, Step
-from archc.scale import PixelScale
-from archc.weights import Banks
+from archc.support.stores import Store
 
 
 class _Tile(NamedTuple):
@@ -28,16 +27,16 @@ class _Tile(NamedTuple):
 class Program:
     """A route with its weights. Any number of threads may run it; an image's maps never depend on its tile."""
 
-    def __init__(self, route: Route, banks: Banks, scale: PixelScale) -> None:
+    def __init__(self, route: Route, weights: Weights) -> None:
         self.route = route
-        self._banks = {prefix: banks[prefix] for step in route.steps for prefix in banks_of(step.ops)}
-        self._scale = scale
+        own = {prefix: weights.banks[prefix] for step in route.steps for prefix in banks_of(step.ops)}
+        self._weights = weights._replace(banks=own)
         self._bound: dict[Step, Callable[[], Operator]] = {}
         self._lock = threading.Lock()
         self._thread = threading.local()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Program, (self.route, self._banks, self._scale)
+        return Program, (self.route, self._weights)
 
     def run(
         self, images: Images, rows: ndarray, stores: Mapping[Chain, Store]
@@ -51,7 +50,7 @@ class Program:
     def _maps(self, step: Step | None, tile: _Tile) -> ndarray:
         """Pulled from the source only if they are not at hand, so a stored map cuts off all that leads to it."""
         if step not in tile.maps:
-            tile.maps[step] = self._computed(step, tile) if step else self._scale.applied(tile.images[tile.rows])
+            tile.maps[step] = self._computed(step, tile) if step else tile.images[tile.rows]
         return tile.maps[step]
 
     def _computed(self, step: Step, tile: _Tile) -> ndarray:
@@ -60,22 +59,22 @@ class Program:
         if operator:
             operator(self._maps(step.source, tile), out)
         else:
-            _rest(lambda: self._maps(step.source, tile), tile.stores.get(step.chain), tile.rows, out)
+            _quantize(lambda: self._maps(step.source, tile), tile.stores.get(step.chain), tile.rows, out)
         return out
 
     def _workspace(self, step: Step) -> tuple[Operator | None, ndarray]:
         """This thread's operator for the step, and room for a tile of its maps."""
         mine = vars(self._thread).setdefault("steps", {})
         if step not in mine:
-            rests = isinstance(step.ops[0], Rest)
+            quantizes = isinstance(step.ops[0], Quantize)
             with self._lock:
-                if step not in self._bound and not rests:
-                    self._bound[step] = bind(step.ops, self._banks)
-            mine[step] = None if rests else self._bound[step](), aligned((self.route.tile, *step.ops[-1].output))
+                if step not in self._bound and not quantizes:
+                    self._bound[step] = kind_of(step.ops[0].subject).bind(step.ops, self._weights)
+            mine[step] = None if quantizes else self._bound[step](), aligned((self.route.tile, *step.ops[-1].output))
         return mine[step]
 
 
-def _rest(source: Callable[[], ndarray], store: Store | None, rows: ndarray, out: ndarray) -> None:
+def _quantize(source: Callable[[], ndarray], store: Store | None, rows: ndarray, out: ndarray) -> None:
     flat = out.reshape(len(rows), -1)
     if store and store.has(rows).all():
         from_16_bits(*store.locate(rows), flat)

@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 from numpy import ndarray
-from numpy.lib.stride_tricks import sliding_window_view
+
+from archc.solvers.windows import all_windows
 
 _GOLDEN = (math.sqrt(5) - 1) / 2
 
@@ -28,11 +29,6 @@ def positions(seed: int, numbers: ndarray, each: int, available: int) -> ndarray
     stride = next(step for step in range(int(available * _GOLDEN), available + 2) if math.gcd(step, available) == 1)
     starts = (spread(seed + 1, numbers) * available).astype(np.intp)
     return (starts[:, None] + stride * np.arange(each)) % available
-
-
-def all_windows(maps: ndarray, size: int) -> ndarray:
-    """A view, maps × height × width × size × size × channels."""
-    return np.moveaxis(sliding_window_view(maps, (size, size), (1, 2)), 3, 5)
 
 
 def windows_at(maps: ndarray, size: int, which: ndarray, places: ndarray) -> ndarray:

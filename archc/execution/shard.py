@@ -9,10 +9,10 @@ from numpy import ndarray
 from archc.data import Images
 from archc.execution.program import Program
 from archc.execution.shifting import NO_SHIFTS, Shifting
-from archc.execution.stores import Store
-from archc.execution.threads import blas_threads, in_order
 from archc.plan.graph import Head
 from archc.plan.placement import KernelOf, Placement
+from archc.support.stores import Store
+from archc.support.threads import blas_threads, in_order
 
 Totals = dict[Any, ndarray]  # arrays with one key are added; to collect arrays instead, see `Shard.to_collect`
 
@@ -28,8 +28,8 @@ class Task(Protocol):
     def __call__(self, shard: "Shard", rows: ndarray) -> Totals: ...
 
 
-class Workers(Protocol):
-    """Whoever holds the images: one shard in this process, or many elsewhere."""
+class Shards(Protocol):
+    """Wherever the images lie: one shard in this process, or many elsewhere."""
 
     def sum(self, task: Task, threads: int, report: Callable[[float], None]) -> Totals:
         """The task's totals over all images. `report` hears the share that is done."""

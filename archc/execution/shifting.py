@@ -26,7 +26,7 @@ class Shifting(NamedTuple):
         copy, image = np.divmod(numbers - self.copies.start, self.copies.start)
         turn = (sampling.spread(self.seed + 2, image) * 4).astype(np.intp)
         is_copy = (self.copies.start <= numbers) & (numbers < self.copies.stop)
-        return _DIRECTIONS[copy // 4 % 2, (copy + turn) % 4] * is_copy[:, None]
+        return np.where(is_copy[:, None], _DIRECTIONS[copy // 4 % 2, (copy + turn) % 4], 0)
 
 
 NO_SHIFTS = Shifting(range(0), 0)

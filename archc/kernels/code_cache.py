@@ -19,7 +19,7 @@ from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
 from numba.core.serialize import dumps
 
-from archc.locations import cache_root, source_digest
+from archc.support.locations import cache_root, source_digest
 
 _UNUSED_SECONDS = 30 * 24 * 3600  # by age, since other installed versions may share the folder
 _VERSIONS = source_digest(Path(__file__).parent), numba.__version__, sys.version

@@ -7,7 +7,7 @@ from numpy import float32, ndarray
 
 from archc.kernels.jit import kernel
 from archc.kernels.product import aligned
-from archc.units import round_up
+from archc.support.units import round_up
 
 Pair = tuple[ndarray, ndarray]  # vectors and totals
 

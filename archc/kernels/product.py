@@ -13,7 +13,7 @@ from numpy.typing import DTypeLike
 
 from archc.kernels.jit import kernel
 from archc.kernels.simd import PANEL, ROWS, SHORT_ROWS, multiply_block, multiply_short_block
-from archc.units import round_up
+from archc.support.units import round_up
 
 PRODUCT_TYPES: dict[int, DTypeLike] = {16: np.int16, 32: float32}  # by bits
 LENGTH = float32(32000)

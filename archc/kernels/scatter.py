@@ -7,7 +7,7 @@ from numpy.typing import DTypeLike
 from archc.kernels.jit import kernel
 from archc.kernels.product import Left, Right, aligned, as_right, empty_left
 from archc.kernels.simd import MOST_ROWS, PANEL, ROWS, WIDEST_PANEL, multiply_block
-from archc.units import round_up
+from archc.support.units import round_up
 
 _BAND = 96  # rows of the result computed together: their operand stays in the second-level cache
 

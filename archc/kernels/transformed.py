@@ -45,7 +45,7 @@ def transform_filters(weights: ndarray, transform: Transform, dtype: DTypeLike) 
 @kernel
 def filter_transformed(maps: ndarray, bank: Transformed, scratch: TransformedScratch, tail: Tail, out: ndarray) -> None:
     step, width, _ = scratch.band.shape
-    height = tail.down.weights.shape[1]
+    height = tail.down.spans[-1, 1]  # no cell reads the rows below
     bands, tiles_across = -(-height // step), -(-width // step)
     capacity, points, stride = scratch.products.shape
     at_once, flat = capacity // tiles_across, scratch.products.reshape(-1)

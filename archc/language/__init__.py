@@ -1,5 +1,6 @@
 """The notation: parsing, shape inference and sweeps. Nothing here imports NumPy, SciPy or Numba."""
 
+from archc.language.architecture import Architecture, parse
 from archc.language.errors import ArchitectureError, ParseError, ShapeError, Span
 from archc.language.grammar import GRAMMAR
 from archc.language.layers import (
@@ -23,14 +24,15 @@ from archc.language.layers import (
     WindowPool,
     Wk,
 )
-from archc.language.parser import parse
 from archc.language.shapes import Network, Placed, shapes
 from archc.language.sweep_file import read_sweep
 from archc.language.sweeps import Candidate, expand
-from archc.language.syntax import Architecture, Branch, CappedKernel, Classifier, Kernel, Logit, Ridge
+from archc.language.symmetry import NO_SYMMETRY, Motion, Symmetry
+from archc.language.syntax import Branch, CappedKernel, Classifier, Kernel, Logit, Ridge
 
 __all__ = [
     "GRAMMAR",
+    "NO_SYMMETRY",
     "Architecture",
     "ArchitectureError",
     "Bank",
@@ -48,6 +50,7 @@ __all__ = [
     "Km",
     "Layer",
     "Logit",
+    "Motion",
     "Network",
     "PairedBank",
     "ParseError",
@@ -60,6 +63,7 @@ __all__ = [
     "Shape",
     "ShapeError",
     "Span",
+    "Symmetry",
     "Tap",
     "Wh",
     "WindowPool",

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 from archc.language.errors import ShapeError
 from archc.language.nodes import Node, Spelling
@@ -11,6 +11,7 @@ CONV_METHODS = ("FWM", "EWM", "PCA", "EWMW", "PCAW")
 POOL_KINDS = ("AP", "MP", "L2P", "GP")
 
 Spans = tuple[tuple[int, int], ...]
+Order = list[int]
 
 
 class Shape(NamedTuple):
@@ -46,10 +47,18 @@ class Layer(Node):
     def output_shape(self, shape: Shape) -> Shape:
         return Shape(len(self.spans(shape.height)), len(self.spans(shape.width)), self.output_channels(shape.channels))
 
+    def mirrored_order(self, order: Order, width: int) -> Order | None:
+        """Under Flip, how a mirror reorders its output's channels, given its input's. None if a mirror does more."""
+        return None
+
 
 @dataclass(frozen=True)
 class Bank(Layer):
     """Applies `filters` filters to every `size`×`size` window, at stride 1 and without padding."""
+
+    normalises: ClassVar[bool] = (
+        False  # whether each window loses its mean and contrast first, so that it is not affine
+    )
 
     size: int
     filters: int
@@ -64,6 +73,9 @@ class Bank(Layer):
 
     def output_channels(self, channels: int) -> int:
         return self.filters
+
+    def parameters(self, input: Shape) -> int:
+        return self.window_values(input.channels) * self.filters
 
     def _no_more_than_a_window(self, channels: int) -> int:
         """The number of filters, for a bank whose filters are eigenvectors."""
@@ -89,11 +101,19 @@ class Km(Bank):
     """The triangle code of normalised, whitened patches against k-means centroids."""
 
     spellings = (Spelling("Km", ("size", "filters")),)
+    normalises = True
+
+    def parameters(self, input: Shape) -> int:
+        dimension = self.window_values(input.channels)
+        return dimension * (self.filters + dimension + 1)
 
 
 @dataclass(frozen=True)
 class PairedBank(Bank):
     """Under Flip, the second half of its filters are the mirror images of the first."""
+
+    def mirrored_order(self, order: Order, width: int) -> Order:
+        return [*range(self.filters // 2, self.filters), *range(self.filters // 2)]
 
 
 @dataclass(frozen=True)
@@ -101,6 +121,7 @@ class Wk(PairedBank):
     """The products of normalised, whitened patches with spherical k-means atoms."""
 
     spellings = (Spelling("Wk", ("size", "filters")),)
+    normalises = True
 
 
 @dataclass(frozen=True)
@@ -147,6 +168,9 @@ class Conv(Bank):
 
     method: str = "FWM"
 
+    def parameters(self, input: Shape) -> int:
+        return super().parameters(input) + (0 if self.method.startswith("PCA") else self.output_shape(input).size)
+
     def output_channels(self, channels: int) -> int:
         return self._no_more_than_a_window(channels)
 
@@ -168,12 +192,19 @@ class Rectify(Layer):
     def output_channels(self, channels: int) -> int:
         return self.sides * channels
 
+    def mirrored_order(self, order: Order, width: int) -> Order:
+        return [channel + side * len(order) for side in range(self.sides) for channel in order]
+
 
 @dataclass(frozen=True)
 class Pool(Layer):
     """Reduces each cell to its average (AP), maximum (MP), root mean square (L2P) or Gaussian average (GP)."""
 
     kind: str
+
+    def mirrored_order(self, order: Order, width: int) -> Order | None:
+        spans = self.spans(width)
+        return order if spans == tuple((width - stop, width - start) for start, stop in reversed(spans)) else None
 
 
 @dataclass(frozen=True)
@@ -225,6 +256,9 @@ class Power(Layer):
         if not 0 < self.exponent <= 2:
             raise ShapeError("the exponent of Pow must be above 0 and at most 2", "Pow(0.5) is the signed square root")
 
+    def mirrored_order(self, order: Order, width: int) -> Order:
+        return order
+
 
 @dataclass(frozen=True)
 class Grey(Layer):
@@ -234,6 +268,9 @@ class Grey(Layer):
 
     def output_channels(self, channels: int) -> int:
         return 1
+
+    def mirrored_order(self, order: Order, width: int) -> Order:
+        return [0]
 
 
 @dataclass(frozen=True)

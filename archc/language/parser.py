@@ -10,15 +10,11 @@ from archc.language.layers import Layer, walk
 from archc.language.limits import MAX_LAYERS
 from archc.language.nodes import Node
 from archc.language.source import Source, clean
-from archc.language.syntax import Architecture, Branch, Classifier, Flip, Logit, Shift, too_many_layers
+from archc.language.syntax import Branch, Classifier, Flip, Logit, Parts, Shift, too_many_layers
 from archc.language.vocabulary import build_node
 
 
-def parse(text: str) -> Architecture:
-    """Read an architecture string.
-
-    Raises ParseError if it is malformed, and ShapeError if it breaks a rule that needs no shapes to check.
-    """
+def parse_parts(text: str) -> Parts:
     source = clean(text).rewrite("_")
     if not source.text:
         raise ParseError("the architecture is empty", "try Km(5,256)-AP2", text)
@@ -37,9 +33,9 @@ class _Builder:
         self.shifts = 0
         self.classifier: Classifier | None = None
 
-    def architecture(self, tree: Tree) -> Architecture:
+    def architecture(self, tree: Tree) -> Parts:
         branches = tuple(self.branch(child) for child in tree.children)
-        return Architecture(branches, self.classifier or Logit(), self.flip, self.shifts, source=self.source.typed)
+        return Parts(branches, self.classifier or Logit(), self.flip, self.shifts)
 
     def branch(self, tree: Tree) -> Branch:
         """Flip, Shift and the classifier are taken off the branch's ends: they belong to the whole architecture."""

@@ -8,8 +8,7 @@ from archc.language.errors import ParseError, ShapeError
 from archc.language.layers import Layer, Tap
 from archc.language.limits import MAX_DOCUMENT_LENGTH
 from archc.language.nodes import NODE_TYPES, Node
-from archc.language.parser import parse
-from archc.language.syntax import Architecture, Branch, Classifier
+from archc.language.syntax import Branch, Classifier, Parts
 
 JSON_VERSION = 1
 
@@ -18,7 +17,7 @@ _JSON_NAMES = {Mapping: "an object", list: "a list", bool: "true or false"}
 _Node = TypeVar("_Node", bound=Node)
 
 
-def to_json(architecture: Architecture) -> str:
+def to_json(architecture: Parts) -> str:
     document = {
         "version": JSON_VERSION,
         "flip": architecture.flip,
@@ -33,19 +32,18 @@ def _write_node(node: Node) -> dict[str, Any]:
     return {"type": type(node).__name__} | {name: getattr(node, name) for name in node.field_types()}
 
 
-def from_json(document: str | bytes | Mapping[str, Any]) -> Architecture:
+def from_json(document: str | bytes | Mapping[str, Any]) -> Parts:
     root = _expect(_decode(document) if isinstance(document, str | bytes) else document, Mapping, "$")
     if type(root.get("version")) is not int or root["version"] != JSON_VERSION:
         raise _malformed("$.version", f"must be {JSON_VERSION}, the only version that this archc reads")
     _expect_keys(root, ("version", "flip", "branches", "classifier", *root.keys() & {"shifts"}), "$")
     branches = _expect(root["branches"], list, "$.branches")
-    architecture = Architecture(
+    return Parts(
         tuple(_read_branch(branch, f"$.branches[{index}]") for index, branch in enumerate(branches)),
         _read_node(root["classifier"], Classifier, "$.classifier"),
         _expect(root["flip"], bool, "$.flip"),
         root.get("shifts", 0),
     )
-    return parse(str(architecture))  # which gives it spans, so that later errors have carets
 
 
 def _decode(text: str | bytes) -> object:

@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import NamedTuple
 
+from archc.language.architecture import Architecture, parse
 from archc.language.errors import ShapeError
 from archc.language.layers import Conv, Layer, Shape, Spans, Tap
 from archc.language.limits import MAX_NUMBER
-from archc.language.parser import parse
-from archc.language.syntax import Architecture, Branch
+from archc.language.syntax import Branch
 
 
 class Placed(NamedTuple):

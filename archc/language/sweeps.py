@@ -7,12 +7,11 @@ from typing import NamedTuple
 
 from lark import Token, Tree
 
+from archc.language.architecture import Architecture, parse
 from archc.language.errors import ArchitectureError, ParseError, ShapeError
 from archc.language.grammar import parse_tree
 from archc.language.limits import MAX_CANDIDATES
-from archc.language.parser import parse
 from archc.language.source import Source, clean
-from archc.language.syntax import Architecture
 
 # An empty alternative leaves its choice's "{" behind to mark the gap. In turn, these remove each gap with the dash
 # before it, the dash after it, the plus before it or the plus after it, and then those that were part of a word.

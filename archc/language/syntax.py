@@ -1,11 +1,10 @@
-"""The syntax tree of a whole architecture. One that exists keeps every rule that needs no shapes to check."""
+"""The words that belong to a whole architecture, and its branches."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import NamedTuple
 
 from archc.language.errors import ParseError, ShapeError, Span
-from archc.language.layers import Conv, Layer, PairedBank, walk
+from archc.language.layers import Layer
 from archc.language.limits import MAX_COPIES, MAX_LAYERS
 from archc.language.nodes import Node, Spelling
 
@@ -96,75 +95,17 @@ class Branch:
     span: Span | None = field(default=None, kw_only=True, compare=False, repr=False)
 
     def __str__(self) -> str:
-        return "-".join(map(str, self.layers)) + "(*)" * self.depths
-
-
-@dataclass(frozen=True)
-class Architecture:
-    """Branches whose features meet in one classifier. The nodes' spans point into `source`, the text as typed."""
-
-    branches: tuple[Branch, ...]
-    classifier: Classifier = field(default_factory=Logit)
-    flip: bool = False
-    shifts: int = 0  # how many shifted copies of each training image join the fit
-    source: str = field(default="", kw_only=True, compare=False, repr=False)
-
-    def __post_init__(self) -> None:
-        if not self.branches:
-            raise ShapeError("an architecture needs at least one branch")
-        object.__setattr__(self, "shifts", 0 if self.shifts == 0 else Shift(self.shifts).copies)
-        layers = [layer for branch in self.branches for layer in walk(branch.layers)]
-        if len(layers) > MAX_LAYERS:
-            raise too_many_layers(len(layers)).at(self.source, layers[MAX_LAYERS].span)
-        for branch in self.branches:
-            self._check_branch(branch)
-        for layer in layers:
-            if self.flip and isinstance(layer, PairedBank) and layer.filters % 2:
-                cause = f"with Flip, {layer} holds mirror pairs, so it needs an even number of filters"
-                raise self.error(layer, cause, f"use {layer.filters + 1} filters")
-
-    def _check_branch(self, branch: Branch) -> None:
-        if not branch.layers and len(self.branches) > 1:
-            raise self.error(branch, "a branch of an ensemble needs a layer", "Tap alone takes the input as it is")
-        if branch.depths and not any(isinstance(layer, Conv) for layer in branch.layers):
-            raise self.error(branch, "(*) makes one network for each C, but this branch has no C", "remove the (*)")
-
-    def error(self, node: Node | Branch | None, cause: str, hint: str | None = None) -> ShapeError:
-        """An error with its caret under the node, or under the whole string if the node was never typed."""
-        if node and self.source:
-            return ShapeError(cause, hint, self.source, node.span)
-        return ShapeError(cause, hint, self.source or str(self))
-
-    @property
-    def opening(self) -> tuple[Node, ...]:
-        """The words before the first layer."""
-        return (Flip(),) * self.flip + ((Shift(self.shifts),) if self.shifts else ())
-
-    def __str__(self) -> str:
-        body = " + ".join(map(str, self.branches))
-        implied = body and self.classifier == Logit()
-        parts = (*self.opening, body, "" if implied else self.classifier)
-        return "-".join(str(part) for part in parts if part)
-
-    def _repr_svg_(self) -> str:
-        """Notebooks show the network as a diagram."""
-        from archc.display.diagram import diagram  # it builds on this module
-
-        return diagram(self)
-
-    def to_json(self) -> str:
-        """The tree as a versioned JSON document."""
-        from archc.language import serialization  # it builds on this module
-
-        return serialization.to_json(self)
-
-    @staticmethod
-    def from_json(document: str | bytes | Mapping[str, Any]) -> "Architecture":
-        """Read what `to_json` wrote, as text or already decoded. Spans point into the canonical string."""
-        from archc.language import serialization
-
-        return serialization.from_json(document)
+        return "-".join(map(str, self.layers)) + ("(*)" if self.depths else "")
 
 
 def too_many_layers(count: int) -> ParseError:
     return ParseError(f"this makes {count:,} layers, and an architecture may have at most {MAX_LAYERS}")
+
+
+class Parts(NamedTuple):
+    """What an `Architecture` is made of."""
+
+    branches: tuple[Branch, ...]
+    classifier: Classifier
+    flip: bool
+    shifts: int

@@ -7,28 +7,23 @@ from typing import NamedTuple
 
 from archc.errors import BudgetError
 from archc.language import Architecture
-from archc.plan.costs import DISK_BYTE, FRESH_BYTE, Cost, weight_bytes
-from archc.plan.estimates import Estimate, estimate
-from archc.plan.graph import Graph, Head, lower
+from archc.plan.costs import DISK_BYTE, FRESH_BYTE, Cost, Estimate, weight_bytes
+from archc.plan.estimates import estimate
+from archc.plan.graph import Graph, Head
+from archc.plan.lowering import lower
 from archc.plan.ops import Prefix, Product
 from archc.plan.passes import EXACT_CHAIN_PASSES, PASSES, sixteen_bit_products
 from archc.plan.placement import Placement, place, stored_before
 from archc.plan.problem import Problem
 from archc.plan.stages import FitBanks, Stage, Test, schedule
-from archc.units import format_bytes
+from archc.support.settings import Resources
+from archc.support.units import format_bytes
 
 _RESERVE_BYTES = 150_000_000  # of the budget, that stores leave for compiling the kernels on a first run
 _SECOND_RUN_BYTES = 30_000_000  # that the first of two runs leaves with the allocator and BLAS
 _VARYING_BYTES = 10_000_000
 _FEATURES_SHARE = 0.4  # of the budget, for the features of networks that are fitted together
 _FEWEST_COUNTED_IMAGES = 10_000  # with little data, it is the networks' weights and scratch that must be held down
-
-
-class Resources(NamedTuple):
-    threads: int
-    memory: int  # for the whole process
-    occupied: int  # of that, by the interpreter, its libraries and whatever else is there besides the images
-    disk: int
 
 
 class Allotment(NamedTuple):
@@ -78,18 +73,20 @@ def build_graph(architectures: Sequence[Architecture], problem: Problem, optimiz
 def applying_graph(heads: Sequence[Head], optimize: bool, bits: int) -> Graph:
     """For fitted heads, as they were lowered. In float32, no pass changes more than rounding."""
     graph = Graph((), tuple(heads))
-    for rewrite in (*EXACT_CHAIN_PASSES, *[sixteen_bit_products] * (bits == 16)) if optimize else ():
+    for rewrite in (*EXACT_CHAIN_PASSES, *([sixteen_bit_products] if bits == 16 else [])) if optimize else ():
         graph = rewrite(graph)
     return graph
 
 
-def make_plan(graph: Graph, problem: Problem, resources: Resources, fuse: bool, known: Collection[Prefix] = ()) -> Plan:
+def make_plan(graph: Graph, resources: Resources, fuse: bool, known: Collection[Prefix] = ()) -> Plan:
     """`known` banks are already fitted. Raises BudgetError if some stage cannot run even on one thread."""
+    problem = graph.problem
+    assert problem
     most_features = int(_FEATURES_SHARE * resources.memory) // (4 * max(problem.images, _FEWEST_COUNTED_IMAGES))
     stages = list(schedule(graph, fuse, known, most_features))
     products = {op for chain in graph.chains for op in chain if isinstance(op, Product)}
     base = resources.occupied + problem.resident_bytes + sum(4 * op.depth * op.columns for op in products)
-    base += _SECOND_RUN_BYTES * _runs_twice(graph, problem)
+    base += _SECOND_RUN_BYTES if _runs_twice(graph, problem) else 0
     usable = resources.memory - _RESERVE_BYTES
     needs = [estimate(stage, problem, {}) for stage in stages]
     fixed = [base + _packed_bytes(stage) for stage in stages]
@@ -125,11 +122,13 @@ def _threads(need: Estimate, room: int, resources: Resources) -> int:
 def _check_memory(stage: Stage, need: Estimate, fixed: int, resources: Resources) -> None:
     if fixed + need.bytes_with(1) >= resources.memory:
         culprit = _culprit(stage, need)
-        raise BudgetError(
+        error = BudgetError(
             f"{culprit} needs {format_bytes(need.bytes_with(1))} beside the {format_bytes(fixed)} that the program, "
             f"the images and the weights take, but the memory budget is {format_bytes(resources.memory)}; "
             f"raise --memory to {_enough(fixed + need.bytes_with(1))}, or make the network smaller"
         )
+        error.needed = fixed + need.bytes_with(1)
+        raise error
 
 
 def _enough(need: int) -> str:
@@ -141,7 +140,7 @@ def _culprit(stage: Stage, need: Estimate) -> object:
     """What takes most of the stage's memory."""
     if isinstance(stage, Test) and need.shared_bytes > need.thread_bytes:
         return ", ".join(dict.fromkeys(str(head.architecture.classifier) for head in stage.heads))
-    widest = max(stage.route.steps, key=lambda step: step.ops[-1].output.size, default=None)
+    widest = max(stage.route.steps[1:], key=lambda step: step.ops[-1].output.size, default=None)
     return widest if widest and not isinstance(stage, FitBanks) else stage
 
 

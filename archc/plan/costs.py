@@ -9,14 +9,15 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
-from archc.language import GridPool, Pool, Power
-from archc.plan.ops import Apply, Chain, ChannelMean, Code, Op, PoolAhead, Product, Rest, prefixes_of
-from archc.units import round_up
+from archc.language import Grey, GridPool, Pool, Power, Rectify
+from archc.plan.ops import Chain, Code, Move, Op, Product, Quantize, Scale, Take, prefixes_of
+from archc.support.units import round_up
 
 PASS = 9  # work to read and write one value in cache
 MEMORY_BYTE = 10  # work to fetch a byte from main memory
 FRESH_BYTE = 50  # to touch a new byte and read it back
 DISK_BYTE = 600  # to write a byte to disk and read it back
+CALL = 6e6  # of the Python around one kernel call
 _LOOP = 500  # to start a loop over one cell's channels
 
 _BLOCK_ROWS = 12  # a multiple of the rows that any processor's product works on at once
@@ -35,8 +36,23 @@ class Cost:
         return Cost(self.flops * times, self.work * times)
 
 
+@dataclass(frozen=True)
+class Estimate:
+    cost: Cost
+    shared_bytes: int = 0  # at the stage's worst moment, stored maps and features aside
+    thread_bytes: int = 0
+
+    def bytes_with(self, threads: int) -> int:
+        return self.shared_bytes + threads * self.thread_bytes
+
+
 def products(multiplications: float, bits: int = 32) -> Cost:
     return Cost(2 * multiplications, 2 * multiplications / {16: 1.55, 32: 1, 64: 0.5}[bits])
+
+
+def eigenvectors(side: int, bits: int) -> Cost:
+    """Half of the reduction to tridiagonal form waits for memory."""
+    return Cost(4 * side**3, 7 * side**3 * bits / 32 + 4e4 * side**2 / 8)
 
 
 class Tiling(NamedTuple):
@@ -73,17 +89,22 @@ def window_batch(op: Product) -> int:
 def op_cost(op: Op) -> Cost:
     if isinstance(op, Product):
         return _transformed_cost(op) if op.algorithm.tile else _direct_cost(op)
-    if isinstance(op, Apply | PoolAhead) and isinstance(op.layer, Pool):
-        start, stop = op.layer.spans(op.input.width)[0]
-        overlap = 2.3 if isinstance(op.layer, GridPool) and op.layer.kind == "GP" else 1  # a Gaussian's tails
-        reach = min((stop - start) * overlap, op.input.width)
-        sums = (op.input.height + op.output.height) * op.output.width * reach
-        return Cost(2 * sums * op.input.channels, sums * (op.input.channels * PASS + _LOOP) / 2)
-    if isinstance(op, ChannelMean):
-        return Cost(op.input.size, op.input.size * PASS + op.output.size * _LOOP)
-    slow_power = isinstance(op, Apply) and isinstance(op.layer, Power) and op.layer.exponent != 0.5
-    passes = 5 if slow_power else 3 if isinstance(op, Rest) else 1
-    return Cost(op.output.size, passes * PASS * op.output.size)
+    match op.subject:
+        case Pool() as pool:
+            start, stop = pool.spans(op.input.width)[0]
+            overlap = 2.3 if isinstance(pool, GridPool) and pool.kind == "GP" else 1  # a Gaussian's tails
+            reach = min((stop - start) * overlap, op.input.width)
+            sums = (op.input.height + op.output.height) * op.output.width * reach
+            return Cost(2 * sums * op.input.channels, sums * (op.input.channels * PASS + _LOOP) / 2)
+        case Grey():
+            return Cost(op.input.size, op.input.size * PASS + op.output.size * _LOOP)
+        case Power(exponent=0.5) | Rectify() | Take() | Move():
+            return Cost(op.output.size, PASS * op.output.size)
+        case Quantize() | Power():
+            return Cost(op.output.size, (3 if isinstance(op, Quantize) else 5) * PASS * op.output.size)
+        case Scale():
+            return Cost()  # it is part of reading the images, which no plan can save
+    raise NotImplementedError(f"{op} has no cost")
 
 
 def chains_cost(chains: Iterable[Chain]) -> Cost:
@@ -114,7 +135,7 @@ def scratch_bytes(op: Product) -> int:
 def _direct_cost(op: Product) -> Cost:
     coded = isinstance(op, Code)
     columns = op.columns - op.depth / 2 if coded else op.columns  # the whitening is triangular
-    passes = op.depth * (2 + op.normalises) + op.columns * (6 if coded else 3)
+    passes = op.depth * (3 if op.normalises else 2) + op.columns * (6 if coded else 3)
     padding = products(op.depth * (-op.columns % 16), op.bits).work
     window = products(op.depth * columns, op.bits) + Cost(0, padding + passes * PASS + 8 * _LOOP)
     return window * (op.output.height * op.output.width)

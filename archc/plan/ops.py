@@ -3,14 +3,14 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from archc.language import Bank, Conv, Km, Layer, Pool, Power, Rectify, Shape, Wk
+from archc.language import Bank, Conv, Layer, Motion, Pool, Shape, Symmetry
 
 
 class Prefix(NamedTuple):
     """A bank of filters, named by all that comes before it. Networks with one prefix share its weights."""
 
     layers: tuple[Layer, ...]
-    flip: bool
+    symmetry: Symmetry
 
     @property
     def bank(self) -> Bank:
@@ -21,7 +21,7 @@ class Prefix(NamedTuple):
         return hash((len(self.layers), self.layers[0], self.layers[-1]))  # all of them would make deep plans slow
 
     def __str__(self) -> str:
-        return "-".join(["Flip"] * self.flip + [str(layer) for layer in self.layers])
+        return "-".join(map(str, (*self.symmetry.words, *self.layers)))
 
 
 class Algorithm(NamedTuple):
@@ -39,6 +39,11 @@ DIRECT = Algorithm("direct")
 class Op:
     input: Shape
     output: Shape
+
+    @property
+    def subject(self) -> object:
+        """The layer that it computes, or else itself. Its type picks the code that runs it."""
+        return getattr(self, "layer", self)
 
 
 @dataclass(frozen=True)
@@ -60,7 +65,11 @@ class Product(Op):
 
     @property
     def normalises(self) -> bool:
-        return isinstance(self.banks[0].bank, Km | Wk)
+        return self.banks[0].bank.normalises
+
+    @property
+    def subject(self) -> Bank:
+        return self.banks[0].bank
 
 
 @dataclass(frozen=True)
@@ -74,9 +83,9 @@ class Convolve(Product):
 
     def __str__(self) -> str:
         names = "∘".join(str(prefix.bank) for prefix in self.banks)
-        return (
-            f"whiten for {names}" if isinstance(self.banks[0].bank, Km) else names + " at the stride" * bool(self.pool)
-        )
+        if self.output.channels != self.banks[-1].bank.filters:
+            return f"whiten for {names}"
+        return f"{names} at the stride" if self.pool else names
 
 
 @dataclass(frozen=True)
@@ -101,7 +110,7 @@ class Code(Product):
 class Apply(Op):
     """A layer without weights."""
 
-    layer: Rectify | Pool | Power
+    layer: Layer
 
     def __str__(self) -> str:
         return str(self.layer)
@@ -127,19 +136,23 @@ class Take(Op):
 
 
 @dataclass(frozen=True)
-class ChannelMean(Op):
+class Scale(Op):
+    """From raw pixels to the spread that the layers expect. Every chain starts with it."""
+
     def __str__(self) -> str:
-        return "Grey"
+        return "scale"
 
 
 @dataclass(frozen=True)
-class Mirror(Op):
+class Move(Op):
+    motion: Motion
+
     def __str__(self) -> str:
-        return "mirror"
+        return str(self.motion)
 
 
 @dataclass(frozen=True)
-class Rest(Op):
+class Quantize(Op):
     """Rounds to 16 bits, where a map may be stored. It rounds even if it is not, so that memory changes nothing."""
 
     def __str__(self) -> str:

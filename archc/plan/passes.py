@@ -19,10 +19,10 @@ from archc.plan.ops import (
     PoolAhead,
     Prefix,
     Product,
-    Rest,
+    Quantize,
     Take,
 )
-from archc.plan.placement import dearer_than_disk, rested_bytes
+from archc.plan.placement import dearer_than_disk, quantized_bytes
 from archc.plan.pools import LINEAR_KINDS, weights_ahead
 from archc.plan.problem import Problem
 
@@ -104,36 +104,37 @@ def sixteen_bit_products(graph: Graph) -> Graph:
     return graph.with_chains(narrow).with_solves(lambda solve, _: replace(solve, bits=16))
 
 
-def rest_maps(graph: Graph) -> Graph:
+def quantize_maps(graph: Graph) -> Graph:
     """A C reads its input twice or more. Where that is dearer to compute than to store, make it storable."""
 
     @cache
-    def rested(chain: Chain) -> Chain:
-        return with_rests(chain) + (Rest(chain[-1].output, chain[-1].output),) * _worth_storing(chain, graph)
+    def quantized(chain: Chain) -> Chain:
+        return _quantized(with_quantizing(chain)) if _worth_storing(chain, graph) else with_quantizing(chain)
 
-    def with_rests(chain: Chain) -> Chain:
+    def with_quantizing(chain: Chain) -> Chain:
         for start in reversed(range(len(chain))):
             if _starts_a_c(chain, start):
-                return rested(chain[:start]) + chain[start:]
+                return quantized(chain[:start]) + chain[start:]
         return chain
 
     solves = (
-        replace(solve, chain=rested(solve.chain) if solve.supervised and solve.chain else with_rests(solve.chain))
+        replace(solve, chain=quantized(solve.chain) if solve.supervised else with_quantizing(solve.chain))
         for solve in graph.solves
     )
-    return replace(graph.with_chains(with_rests), solves=tuple(solves))
+    return replace(graph.with_chains(with_quantizing), solves=tuple(solves))
 
 
-def rest_early_outputs(graph: Graph) -> Graph:
+def quantize_early_outputs(graph: Graph) -> Graph:
     """An ensemble's shallow branches are ready before its deep ones. Stored then, their maps are computed only once."""
 
-    def rested(output: Output) -> Output:
-        rest = Rest(output.shape, output.shape)
-        return replace(output, chain=(*output.chain, rest), mirror=output.mirror and (*output.mirror, rest))
+    def quantized(output: Output) -> Output:
+        return replace(output, chains=tuple(map(_quantized, output.chains)))
 
     def rewrite(head: Head) -> Head:
         deepest = max(output.depth for output in head.outputs)
-        outputs = (rested(o) if o.depth < deepest and _worth_storing(o.chain, graph) else o for o in head.outputs)
+        outputs = (
+            quantized(o) if o.depth < deepest and _worth_storing(o.chains[0], graph) else o for o in head.outputs
+        )
         return replace(head, outputs=tuple(outputs))
 
     return replace(graph, heads=tuple(map(rewrite, graph.heads)))
@@ -183,8 +184,8 @@ PASSES: tuple[Pass, ...] = (
     leading_eigenvectors,
     *EXACT_CHAIN_PASSES,
     sixteen_bit_products,
-    rest_maps,
-    rest_early_outputs,
+    quantize_maps,
+    quantize_early_outputs,
 )
 
 
@@ -212,10 +213,12 @@ def _needed_unpooled(graph: Graph) -> dict[Convolve, None]:
     return dict.fromkeys(op for op, then in pairs if isinstance(op, Convolve) and _is_affine(op) and not averages(then))
 
 
+def _quantized(chain: Chain) -> Chain:
+    return (*chain, Quantize(chain[-1].output, chain[-1].output))
+
+
 def _worth_storing(chain: Chain, graph: Graph) -> bool:
-    if not chain:
-        return False
-    if graph.problem and graph.problem.images * rested_bytes(chain) > _MOST_KEPT_BYTES:
+    if graph.problem and graph.problem.images * quantized_bytes(chain) > _MOST_KEPT_BYTES:
         return dearer_than_disk(chain)
     return chains_cost([chain]).work > 2 * chain[-1].output.size * FRESH_BYTE
 
@@ -229,7 +232,7 @@ def _family(op: Convolve) -> tuple[Op, ...] | None:
     *earlier, last = op.banks
     if not isinstance(last.bank, Conv):
         return None
-    anonymous = Prefix((*last.layers[:-1], replace(last.bank, filters=1)), last.flip)
+    anonymous = Prefix((*last.layers[:-1], replace(last.bank, filters=1)), last.symmetry)
     return (replace(op, output=op.input, banks=(*earlier, anonymous)),)
 
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from archc.plan.costs import DISK_BYTE, chains_cost
 from archc.plan.estimates import shares_needed
 from archc.plan.graph import Head
-from archc.plan.ops import Chain, Rest
+from archc.plan.ops import Chain, Quantize
 from archc.plan.sizes import KERNEL_BLOCK, kernel_blocks
-from archc.plan.stages import FitHead, Stage, Survey, Test
+from archc.plan.stages import FitHead, FullPass, Stage, Test
 
 
 @dataclass(frozen=True)
@@ -18,7 +18,7 @@ class KernelOf:
 
 @dataclass(frozen=True)
 class Placement:
-    """Of a rested map, a head's features or its kernel matrix. Rows neither kept nor spilled are computed again."""
+    """Of a quantized map, a head's features or its kernel matrix. Rows neither kept nor spilled are computed again."""
 
     subject: Chain | Head | KernelOf
     stages: range  # from the one that fills it to the last that reads it
@@ -47,7 +47,7 @@ def place(stages: Sequence[Stage], images: int, room: list[int], disk: int) -> t
             room[index] -= kept * wish.row_bytes
         overflow = (wish.rows - kept) * wish.row_bytes
         spills = overflow > 0 and worth_spilling and (overflow <= disk or isinstance(wish.subject, Head))
-        disk -= overflow * spills
+        disk -= overflow if spills else 0
         placements.append(replace(wish, kept=kept / wish.rows, spills=spills))
 
     heads = {index: stage.head for index, stage in enumerate(stages) if isinstance(stage, FitHead)}
@@ -56,11 +56,13 @@ def place(stages: Sequence[Stage], images: int, room: list[int], disk: int) -> t
             block_bytes = 2 * min(centres, KERNEL_BLOCK) ** 2
             grant(Placement(KernelOf(head), range(index, index + 1), kernel_blocks(centres), block_bytes), True)
     for last, head in heads.items():
-        first = next(i for i, survey in enumerate(stages) if isinstance(survey, Survey) and head in survey.heads)
+        first = next(
+            i for i, full_pass in enumerate(stages) if isinstance(full_pass, FullPass) and head in full_pass.heads
+        )
         grant(Placement(head, range(first, last + 1), images, 4 * head.features), worth_spilling=True)
 
-    rested = {step.chain: 0 for stage in stages for step in stage.route.steps if isinstance(step.ops[-1], Rest)}
-    for chain in sorted(rested, key=len, reverse=True):
+    quantized = {step.chain: 0 for stage in stages for step in stage.route.steps if isinstance(step.ops[-1], Quantize)}
+    for chain in sorted(quantized, key=len, reverse=True):
         readers = [
             index
             for index, stage in enumerate(stages)
@@ -68,19 +70,19 @@ def place(stages: Sequence[Stage], images: int, room: list[int], disk: int) -> t
             if share and step.chain == chain and not isinstance(stage, Test)
         ]
         if len(readers) > 1:
-            wish = Placement(chain, range(readers[0], readers[-1] + 1), images, rested_bytes(chain))
+            wish = Placement(chain, range(readers[0], readers[-1] + 1), images, quantized_bytes(chain))
             grant(wish, worth_spilling=dearer_than_disk(chain))
     return tuple(placements)
 
 
-def rested_bytes(chain: Chain) -> int:
+def quantized_bytes(chain: Chain) -> int:
     """Of one image's map, with its exponent."""
     return 2 * (chain[-1].output.size + 1)
 
 
 def dearer_than_disk(chain: Chain) -> bool:
     """Whether computing the map again is more work than spilling it and reading it back."""
-    return rested_bytes(chain) * DISK_BYTE < chains_cost([chain]).work
+    return quantized_bytes(chain) * DISK_BYTE < chains_cost([chain]).work
 
 
 def stored_before(placements: Sequence[Placement], stage: int) -> dict[Chain, float]:

@@ -1,6 +1,6 @@
 """All that a plan may know of the data: sizes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from archc.language import Shape
 
@@ -20,10 +20,16 @@ class Problem:
     test: int = 0
     resident_bytes: int = 0  # of images that are held in memory
     balanced: bool = False  # whether the classes are to count as equally frequent
+    has_targets: bool = True  # without them, only the filters are fitted
+    pixel_bytes: int = 1
 
     @property
     def training(self) -> int:
         return self.images - self.validation
+
+    def with_copies(self, count: int) -> "Problem":
+        """Shift makes so many of each image that is not held out."""
+        return replace(self, images=self.images + count * self.training)
 
     @property
     def refits_filters(self) -> bool:

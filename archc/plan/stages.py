@@ -3,9 +3,9 @@
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 
-from archc.language import Rand
+from archc.plan.bank_costs import solver_of
 from archc.plan.graph import Graph, Head, Solve
-from archc.plan.ops import Chain, Prefix, Product, Rest, banks_of, prefixes_of
+from archc.plan.ops import Chain, Prefix, Product, Quantize, banks_of, prefixes_of
 from archc.plan.steps import Route, route
 
 
@@ -18,7 +18,7 @@ class Stage:
 
 
 @dataclass(frozen=True, eq=False)
-class Survey(Stage):
+class FullPass(Stage):
     """One pass over all labelled images. Its route ends in `means`, each head's chains, and maps to store."""
 
     means: tuple[Chain, ...]  # maps whose class means are summed
@@ -29,7 +29,7 @@ class Survey(Stage):
         return head in self.heads or any(on_the_way)
 
     def __str__(self) -> str:
-        return " and ".join(["class means"] * bool(self.means) + ["features"] * bool(self.heads))
+        return " and ".join(name for name, made in (("class means", self.means), ("features", self.heads)) if made)
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,6 +72,7 @@ class Test(Stage):
 def schedule(graph: Graph, fuse: bool, known: Collection[Prefix], most_features: int) -> Iterator[Stage]:
     """Do each thing as early as its weights allow, so that it shares its pass with all else that is ready."""
     fitted, waiting = set(known), list(graph.heads)
+    has_targets = graph.problem is None or graph.problem.has_targets
     stored: set[Chain] = set()
 
     def ready(*chains: Chain) -> bool:
@@ -90,15 +91,17 @@ def schedule(graph: Graph, fuse: bool, known: Collection[Prefix], most_features:
                 finished = tuple(head for head in heads if ready(*head.chains))
                 means = tuple(dict.fromkeys(solve.chain for solve in ripe))
                 outputs = (*_chains(heads), *_within_reach(_chains(waiting), (*means, *_chains(finished))))
-                early = [c for c in outputs if c and isinstance(c[-1], Rest) and c not in stored and ready(c)]
+                early = [c for c in outputs if isinstance(c[-1], Quantize) and c not in stored and ready(c)]
                 stored.update(early)
-                yield Survey(route((*means, *_chains(finished), *early), fuse), means, finished)
+                if means or has_targets:
+                    wanting = finished if has_targets else ()
+                    yield FullPass(route((*means, *_chains(wanting), *early), fuse), means, wanting)
             for solve in ripe:
-                yield FitBanks(route([] if isinstance(solve.banks[0].bank, Rand) else [solve.chain], fuse), solve)
+                yield FitBanks(route([] if not solver_of(solve).windows_per_filter else [solve.chain], fuse), solve)
                 fitted.update(solve.banks)
                 solves.remove(solve)
             if finished:
-                yield from (FitHead(route([], fuse), head) for head in finished)
+                yield from (FitHead(route([], fuse), head) for head in finished if has_targets)
                 yield Test(route(_chains(finished), fuse), finished)
                 heads = [head for head in heads if head not in finished]
 
@@ -117,7 +120,7 @@ def _waves(heads: tuple[Head, ...], most_features: int) -> Iterator[list[Head]]:
     """Heads that are worked on together: those that start alike, as far as their features fit."""
     families: dict[Chain, list[Head]] = {}
     for head in heads:
-        families.setdefault(head.chains[0][:1], []).append(head)
+        families.setdefault(head.chains[0][:2], []).append(head)
     for family in families.values():
         wave: list[Head] = []
         for head in family:

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from archc.language import Pool, Power, Rectify
+from archc.language import Bank, Pool, Power, Rectify
 from archc.plan.costs import scratch_bytes
-from archc.plan.ops import Apply, Chain, Op, PoolAhead, Product, Take, prefixes_of
+from archc.plan.ops import Chain, Op, Product, Take, prefixes_of
 
 BLOCK = 48  # images that a thread takes at a time
 _TILE_BYTES = 16 << 20  # of the maps between steps, for one thread
@@ -32,7 +32,7 @@ class Route:
     """The steps to some maps, each after its source."""
 
     steps: tuple[Step, ...]
-    ends: tuple[Step | None, ...]  # for each map; None for the images themselves
+    ends: tuple[Step, ...]  # for each map
     tile: int  # images that go through the steps together
 
     @property
@@ -55,11 +55,10 @@ def route(chains: Iterable[Chain], fuse: bool) -> Route:
         steps[chain] = Step(chain, source)
     map_bytes = sum(4 * chain[-1].output.size for chain in steps)
     tile = next((t for t in (BLOCK, 24, 12, 6, 3) if t * map_bytes <= _TILE_BYTES), 1)
-    return Route(tuple(steps.values()), tuple(steps.get(chain) for chain in chains), tile)
+    return Route(tuple(steps.values()), tuple(steps[chain] for chain in chains), tile)
 
 
 def _place(op: Op) -> int:
     """Where the operation stands in a kernel, which multiplies or takes, rectifies, pools and raises; -1 if in none."""
-    if isinstance(op, Apply | PoolAhead):
-        return 1 + [isinstance(op.layer, kind) for kind in (Rectify, Pool, Power)].index(True)
-    return 0 if isinstance(op, Product | Take) else -1
+    places = (place for place, kind in enumerate((Bank | Take, Rectify, Pool, Power)) if isinstance(op.subject, kind))
+    return next(places, -1)

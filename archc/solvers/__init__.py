@@ -1,1 +1,1 @@
-"""From statistics to weights."""
+"""From statistics to weights. No solver starts a pass over the images."""

@@ -1,13 +1,26 @@
 """From scores to probabilities, and how good they are."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy import ndarray
 
-from archc.classifiers import softmax
-from archc.weights import Verdict
+
+class ValidationScore(NamedTuple):
+    """Of scores, on validation images."""
+
+    loss: float  # cross-entropy after sharpening: it ranks as accuracy does, with much less noise
+    sharpness: float  # the factor on the scores that calibrates them
+    accuracy: float
+    balanced_accuracy: float
 
 
-def judge(scores: ndarray, labels: ndarray) -> Verdict:
+def softmax(scores: ndarray) -> ndarray:
+    odds = np.exp(scores - scores.max(-1, keepdims=True))
+    return odds / odds.sum(-1, keepdims=True)
+
+
+def judge(scores: ndarray, labels: ndarray) -> ValidationScore:
     scores = scores.astype(np.float64) - scores.mean(1, keepdims=True)
     spread = scores.std() or 1
     # Some doubt in the targets (Platt's) keeps a few images, all right, from asking for infinite confidence.
@@ -20,7 +33,9 @@ def judge(scores: ndarray, labels: ndarray) -> Verdict:
         low, high = (low, np.log(sharpness)) if too_sharp else (np.log(sharpness), high)
     largest = scores.max(1)
     normaliser = sharpness * largest + np.log(np.exp(sharpness * (scores - largest[:, None])).sum(1))
-    return Verdict(float(normaliser.mean() - sharpness * expected), float(sharpness), *accuracies(scores, labels))
+    return ValidationScore(
+        float(normaliser.mean() - sharpness * expected), float(sharpness), *accuracies(scores, labels)
+    )
 
 
 def accuracies(scores: ndarray, labels: ndarray) -> tuple[float, float]:

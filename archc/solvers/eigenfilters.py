@@ -7,10 +7,9 @@ import numpy as np
 from numpy import ndarray
 from scipy import linalg
 
-from archc.execution.sampling import all_windows
 from archc.language import Conv
-from archc.solvers.windows import unit_rows
-from archc.weights import Filters
+from archc.solvers.filters import Filters
+from archc.solvers.windows import all_windows, unit_rows
 
 # Of Σ_W's mean eigenvalue. Earlier Fisher filters have raised the weakest directions to that mean, noise and all.
 _RIDGE, _RIDGE_AFTER_FISHER = 0.03, 0.3

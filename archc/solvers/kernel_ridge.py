@@ -5,14 +5,14 @@ from collections.abc import Callable, Iterator
 import numpy as np
 from numpy import ndarray
 
-from archc.execution.stores import Store
-from archc.execution.threads import blas_threads, in_order
 from archc.kernels.narrow import add_products, as_vectors
 from archc.kernels.product import aligned
 from archc.kernels.rounding import ONE, to_fractions
 from archc.kernels.similarity import Centres, gaussian, similarities, split_rows
 from archc.plan.sizes import KERNEL_BLOCK
 from archc.solvers.nystrom import Nystrom
+from archc.support.stores import Store
+from archc.support.threads import blas_threads, in_order
 
 _MOST_ITERATIONS = 40
 

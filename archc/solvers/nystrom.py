@@ -4,8 +4,8 @@ import numpy as np
 from numpy import ndarray
 from scipy import linalg
 
-from archc.execution.threads import in_order
 from archc.kernels.narrow import add_products, as_vectors, empty_vectors, row_dots
+from archc.support.threads import in_order
 
 _ROWS = 4096  # that a thread takes at a time
 

@@ -5,12 +5,12 @@ from collections.abc import Callable
 import numpy as np
 from numpy import ndarray
 
-from archc.execution.threads import blas_threads, in_order
 from archc.kernels.rows import add_to_groups
 from archc.language import Bank, FlooredWk
 from archc.plan.sizes import ATOM_ROUNDS, K_MEANS_BLOCK, K_MEANS_ROUNDS
-from archc.solvers.windows import as_filters, distinct_rows, unit_rows
-from archc.weights import Filters
+from archc.solvers.filters import Filters
+from archc.solvers.windows import WindowSample, as_filters, distinct_rows, unit_rows
+from archc.support.threads import blas_threads, in_order
 
 # Added to a patch's variance, for a map whose spread is 64, as that of photographs on 0–255 is.
 _KM_FLOOR, _WK_FLOOR = 10, 400
@@ -18,12 +18,13 @@ _ZCA_FLOOR, _COLOUR_WK_ZCA_FLOOR = 0.1, 0.01  # most directions of colour are fa
 _RANDOM_LIMIT = 0.05
 
 
-def random_filters(bank: Bank, channels: int, random: np.random.Generator) -> Filters:
-    weights = random.uniform(-_RANDOM_LIMIT, _RANDOM_LIMIT, (bank.size, bank.size, channels, bank.filters))
-    return Filters(weights.astype(np.float32), np.zeros((1, 1, bank.filters), np.float32))
+def random_filters(bank: Bank, sample: WindowSample) -> Filters:
+    weights = sample.random.uniform(-_RANDOM_LIMIT, _RANDOM_LIMIT, (sample.windows.shape[1], bank.filters))
+    return as_filters(bank, weights, np.zeros(bank.filters), None)
 
 
-def centroid_filters(bank: Bank, patches: ndarray, random: np.random.Generator, threads: int) -> Filters:
+def centroid_filters(bank: Bank, sample: WindowSample) -> Filters:
+    patches, _, random, threads = sample
     floor = _normalise(patches, _KM_FLOOR)
     zca, shift = _whitening(patches, _ZCA_FLOOR)
     points = np.ones((len(patches), len(zca) + 1), np.float32)  # the last column counts, and carries a bias
@@ -37,10 +38,9 @@ def centroid_filters(bank: Bank, patches: ndarray, random: np.random.Generator, 
     return Filters(zca.reshape(bank.size, bank.size, -1, len(zca)), shift.reshape(1, 1, -1), floor, centroids)
 
 
-def atom_filters(
-    bank: Bank, patches: ndarray, mirror: ndarray | None, random: np.random.Generator, threads: int
-) -> Filters:
+def atom_filters(bank: Bank, sample: WindowSample) -> Filters:
     """Spherical k-means, blind to sign, scaled to outputs of unit variance."""
+    patches, mirror, random, threads = sample
     floor, count = _normalise(patches, bank.floor if isinstance(bank, FlooredWk) else _WK_FLOOR), bank.filters
     if mirror is not None:
         patches[::2], count = patches[::2, mirror], count // 2

@@ -1,7 +1,4 @@
-"""Affine banks that need no labels: a map's principal axes, exemplars of its windows, and cuts between them.
-
-Each takes the sample of windows, which it overwrites, and under Flip the order that mirrors a window.
-"""
+"""Affine banks that need no labels: a map's principal axes, exemplars of its windows, and cuts between them."""
 
 import numpy as np
 from numpy import ndarray
@@ -9,14 +6,15 @@ from scipy import linalg
 
 from archc.language import Bank
 from archc.plan.sizes import SCALING_WINDOWS
-from archc.solvers.windows import as_filters, distinct_rows, unit_rows
-from archc.weights import Filters
+from archc.solvers.filters import Filters
+from archc.solvers.windows import WindowSample, as_filters, distinct_rows, unit_rows
 
 _WHITENING_FLOOR = 0.005  # of the total variance: axes with less are mostly noise, and are not raised to the others
 _LEAST_VARIANCE = 4e-4  # of the mean over a window's values or a bank's outputs
 
 
-def whitening_filters(bank: Bank, windows: ndarray, mirror: ndarray | None) -> Filters:
+def whitening_filters(bank: Bank, sample: WindowSample) -> Filters:
+    windows, mirror, *_ = sample
     mean = _centre(windows, mirror)
     covariance = (windows.T @ windows).astype(np.float64) / len(windows)
     if mirror is not None:
@@ -34,7 +32,8 @@ def whitening_filters(bank: Bank, windows: ndarray, mirror: ndarray | None) -> F
     return as_filters(bank, weights, -mean @ weights, mirror)
 
 
-def exemplar_filters(bank: Bank, windows: ndarray, mirror: ndarray | None, random: np.random.Generator) -> Filters:
+def exemplar_filters(bank: Bank, sample: WindowSample) -> Filters:
+    windows, mirror, random, _ = sample
     mean = _centre(windows, mirror)
     weights = unit_rows(distinct_rows(windows, bank.filters // (1 if mirror is None else 2), random)).T
     outputs = windows[:: -(-len(windows) // SCALING_WINDOWS)] @ weights
@@ -42,7 +41,8 @@ def exemplar_filters(bank: Bank, windows: ndarray, mirror: ndarray | None, rando
     return as_filters(bank, weights, -mean @ weights, mirror)
 
 
-def cutting_filters(bank: Bank, windows: ndarray, mirror: ndarray | None, random: np.random.Generator) -> Filters:
+def cutting_filters(bank: Bank, sample: WindowSample) -> Filters:
+    windows, mirror, random, _ = sample
     count = bank.filters // (1 if mirror is None else 2)
     ones, others = windows[random.integers(len(windows), size=(2, 8 * count))]
     kept = np.argsort((ones == others).all(1), kind="stable")[:count]  # equal windows have no plane between them

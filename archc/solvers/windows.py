@@ -1,10 +1,22 @@
 """What the banks that need no labels do alike with their sample of windows, which are rows."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy import ndarray
+from numpy.lib.stride_tricks import sliding_window_view
 
 from archc.language import Bank
-from archc.weights import Filters
+from archc.solvers.filters import Filters
+
+
+class WindowSample(NamedTuple):
+    """What a layer that needs no labels is fitted on."""
+
+    windows: ndarray  # as rows, which may be overwritten
+    mirror: ndarray | None  # under Flip, the order of a window's values that mirrors it
+    random: np.random.Generator
+    threads: int
 
 
 def mirrored_window(bank: Bank, mirrored_channels: ndarray) -> ndarray:
@@ -30,3 +42,8 @@ def distinct_rows(points: ndarray, count: int, random: np.random.Generator) -> n
 
 def unit_rows(rows: ndarray) -> ndarray:
     return rows / (np.linalg.norm(rows, axis=1, keepdims=True) + np.float32(1e-20))
+
+
+def all_windows(maps: ndarray, size: int) -> ndarray:
+    """A view, maps × height × width × size × size × channels."""
+    return np.moveaxis(sliding_window_view(maps, (size, size), (1, 2)), 3, 5)

@@ -6,14 +6,12 @@ from contextlib import contextmanager
 import numpy as np
 import zarr
 from distributed import Client
-from pictures import striped_set
+from pictures import striped_set, trial_of
 
-from archc.cluster.connection import local_cluster
-from archc.data import Split
+import archc
 from archc.execution.shard import Shard
-from archc.settings import Settings
-from archc.sites import site_for
-from archc.training import TrainingSet
+from archc.runtimes import runtime_for
+from archc.runtimes.dask.connection import local_cluster
 
 IMAGES, LABELS = striped_set(400, noise=70)
 NEW_IMAGES, NEW_LABELS = striped_set(150, noise=70, seed=1)
@@ -44,13 +42,11 @@ def write_store(path, zarr_format=3, chunk=64, **arrays):
 @contextmanager
 def summing(client):
     """Gives a function that sums any task over the images."""
-    with site_for(client, None) as site:
-        crew = TrainingSet.of(Split(site.attach(IMAGES), LABELS), 0).crew(Settings())
-        workers = crew.workers_for(Shard(IMAGES, LABELS, LABELS < 0, np.arange(len(LABELS))))
-        try:
-            yield lambda task, report=lambda _: None: workers.sum(task, 1, report)
-        finally:
-            crew.dismiss()
+    with runtime_for(client, None) as runtime:
+        trial = trial_of(IMAGES, LABELS, runtime)
+        plan = trial.context.plan_alone(archc.parse("Ridge"), trial.training_set().problem())
+        with runtime.holding(Shard(IMAGES, LABELS, LABELS < 0, np.arange(len(LABELS))), plan) as shards:
+            yield lambda task, report=lambda _: None: shards.sum(task, 1, report)
 
 
 def wait_until(condition):

@@ -68,6 +68,6 @@ def test_nothing_else_imports_dask(tmp_path):
     script = (
         "import sys, archc, archc.cli;"
         f"archc.experiment({SMALL!r}, {str(write_store(tmp_path / 'set.zarr'))!r});"
-        "assert not {'dask', 'distributed', 'archc.cluster'} & set(sys.modules)"
+        "assert not {'dask', 'distributed', 'archc.runtimes.dask'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], check=True)

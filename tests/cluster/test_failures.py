@@ -10,9 +10,9 @@ import pytest
 from distributed import Client, Security
 
 import archc
-from archc.cluster.errors import ClusterError
-from archc.extras import MissingExtraError
-from archc.sites import site_for
+from archc.runtimes import runtime_for
+from archc.runtimes.dask.errors import ClusterError
+from archc.support.extras import MissingExtraError
 from cluster.rig import DEEP, IMAGES, LABELS, ONCE, started, summing, wait_until
 
 IMPATIENT = {"distributed.comm.timeouts.connect": "300ms"}
@@ -45,13 +45,14 @@ def test_without_the_extra(monkeypatch):
     ("change", "message"),
     [
         ("release.code_version = lambda: 'another'", r"has archc \S+ \(another\), but this is archc"),
-        ("sys.modules['archc.cluster.release'] = None", "cannot import archc"),
+        ("sys.modules['archc.runtimes.dask.release'] = None", "cannot import archc"),
     ],
 )
 def test_a_worker_with_other_code(client, change, message):
     address = min(client.nthreads())
-    before = "import sys; from archc import cache; from archc.cluster import release; sys.kept_release = release; "
-    undo = "import sys; from archc import cache; sys.modules['archc.cluster.release'] = sys.kept_release; "
+    imports = "import sys; from archc.support import cache; "
+    before = imports + "from archc.runtimes.dask import release; sys.kept_release = release; "
+    undo = imports + "sys.modules['archc.runtimes.dask.release'] = sys.kept_release; "
     client.run(exec, before + change, {}, workers=[address])
     try:
         with pytest.raises(ClusterError, match=f"worker {address} {message}"):
@@ -85,10 +86,10 @@ def test_a_fit_leaves_nothing_on_the_workers(client):
 
 
 def test_a_scheduler_that_goes_away():
-    with started(1) as owner, dask.config.set(IMPATIENT), site_for(owner.scheduler.address, None) as site:
+    with started(1) as owner, dask.config.set(IMPATIENT), runtime_for(owner.scheduler.address, None) as runtime:
         owner.cluster.close()
         with pytest.raises(ClusterError, match=r"connection to the Dask scheduler .* was lost"):
-            fit_on(site)
+            fit_on(runtime)
 
 
 def test_tls_settings_are_honoured(tmp_path):

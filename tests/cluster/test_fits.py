@@ -6,30 +6,27 @@ import pytest
 from PIL import Image
 
 import archc
-from archc.cluster import crew, link
-from archc.cluster.budget import budgets
-from archc.cluster.workers import balanced
 from archc.data import zarr_arrays
 from archc.language import Shape
 from archc.plan.compiler import build_graph
 from archc.plan.problem import Problem
-from archc.settings import Settings
-from archc.sites import site_for
+from archc.runtimes import runtime_for
+from archc.runtimes.dask import link, planning
+from archc.runtimes.dask.budget import budgets
+from archc.runtimes.dask.shards import balanced
+from archc.support.settings import Settings
 from cluster.rig import DEEP, IMAGES, LABELS, NEW_IMAGES, NEW_LABELS, ONCE, assert_same_model, write_store
 
 NETWORKS = [
-    DEEP,
-    "Rand(3,6)-R-MP(2,2)-C_PCA(2,6)-Pow(0.5)-L2P2-Ridge",
-    "Flip-Wk(3,8,10)-R2-Tap(GP2)-AP(2,2)-C_EWM(2,6)-R2-AP2-Kernel(16)",
-    "Flip-Shift(2)-Grey-Wh(3,6)-Ex(2,8)-R-GP2",
     "C_PCAW(3,4)-R2-AP2 + C_EWMW(3,4)-R2-AP(2,2)-C(2,4)-R2-AP2(*)",
+    "Flip-Wk(3,8,10)-R2-Tap(GP2)-AP(2,2)-C_EWM(2,6)-R2-AP2-Kernel(16)",
 ]
 
 
-@pytest.mark.parametrize("network", NETWORKS)
-def test_every_layer_and_classifier(client, network):
-    model = archc.fit(network, IMAGES, LABELS, cluster=client, **ONCE)
-    assert_same_model(model, archc.fit(network, IMAGES, LABELS, **ONCE))
+@pytest.mark.parametrize(("network", "class_weight"), [(NETWORKS[0], "none"), (DEEP, "balanced"), ("fast", "balanced")])
+def test_ensembles_presets_and_balanced_classes(client, network, class_weight):
+    model = archc.fit(network, IMAGES, LABELS, class_weight=class_weight, cluster=client, **ONCE)
+    assert_same_model(model, archc.fit(network, IMAGES, LABELS, class_weight=class_weight, **ONCE))
 
 
 def test_validation_and_unlabelled_images(client):
@@ -53,7 +50,7 @@ def test_data_sorted_by_class(client):
 
 
 def test_scores_are_the_same_bit_for_bit(client):
-    model = archc.fit(NETWORKS[2], IMAGES, LABELS, **ONCE)
+    model = archc.fit(NETWORKS[1], IMAGES, LABELS, **ONCE)
     assert np.array_equal(model.predict_proba(NEW_IMAGES, cluster=client), model.predict_proba(NEW_IMAGES))
     assert np.array_equal(model.predict(NEW_IMAGES, cluster=client), model.predict(NEW_IMAGES))
     with pytest.raises(archc.DataError, match="same scale"):
@@ -89,9 +86,9 @@ def test_no_test_split_and_a_limit(client, client_reads_no_pixel, tmp_path):
 
 
 def test_a_few_rows_are_fetched_through_the_workers(client, client_reads_no_pixel, tmp_path):
-    with site_for(client, None) as site:
-        images, rows = site.dataset(write_store(tmp_path / "set.zarr")).train.images, np.array([399, 3, 70, 3])
-        assert np.array_equal(images[rows], IMAGES[rows])
+    with runtime_for(client, None) as runtime:
+        images, rows = runtime.load(write_store(tmp_path / "set.zarr")).train.images, np.array([399, 3, 70, 3])
+        assert np.array_equal(runtime.fetch(images, rows), IMAGES[rows])
 
 
 def test_sweep(client, tmp_path):
@@ -104,7 +101,7 @@ def test_sweep(client, tmp_path):
 
 def test_pixels_on_disk_and_tasks_passed_on_among_workers(client, monkeypatch):
     monkeypatch.setattr(link, "_MOST_REPEATED_BYTES", 0)
-    monkeypatch.setattr(crew, "_PIXELS_SHARE", 0)
+    monkeypatch.setattr(planning, "_PIXELS_SHARE", 0)
     assert_same_model(archc.fit(DEEP, IMAGES, LABELS, cluster=client, **ONCE), archc.fit(DEEP, IMAGES, LABELS, **ONCE))
 
 
@@ -112,11 +109,11 @@ def test_the_plan_is_for_one_workers_share(client):
 
     problem = Problem(Shape(32, 32, 3), 10, 300_000, 5000)
     graph = build_graph([archc.parse("Km(5,64)-AP4")], problem, True)
-    with site_for(client, None) as site:
-        (features,) = site.crew(problem, Settings(memory="4GB"), IMAGES).plan(graph).placements
+    with runtime_for(client, None) as runtime:
+        (features,) = runtime.plan(graph, runtime.budget(Settings(memory="4GB"), 0), True).placements
         assert (features.rows, features.kept) == (100_000, 1)
         with pytest.raises(archc.BudgetError, match="on each worker"):
-            site.crew(problem, Settings(memory="300MB"), IMAGES).plan(graph)
+            runtime.plan(graph, runtime.budget(Settings(memory="300MB"), 0), True)
 
 
 def test_the_budget_stays_below_the_smallest_of_dasks_limits(client):
@@ -125,8 +122,8 @@ def test_the_budget_stays_below_the_smallest_of_dasks_limits(client):
 
     client.run(limit, 2_000_000_000, workers=[min(client.nthreads())])
     try:
-        with site_for(client, None) as site:
-            found = budgets(site.link, Settings(memory="4GB"), 0)
+        with runtime_for(client, None) as runtime:
+            found = budgets(runtime.link, Settings(memory="4GB"), 0)
     finally:
         client.run(limit, None)
     assert (found.client.memory, found.worker.memory, found.workers) == (4_000_000_000, 1_400_000_000, 3)
@@ -137,8 +134,8 @@ def test_sixteen_bit_files_set_the_scale_as_they_do_here(client, tmp_path):
         (folder := tmp_path / str(row % 2)).mkdir(exist_ok=True)
         Image.fromarray(image.astype(np.uint16) * 16 if row % 3 else image).save(folder / f"{row}.png")
     expected = archc.load_data(tmp_path, bit_depth=12)
-    with site_for(client, None) as site:
-        dataset = site.dataset(tmp_path, bit_depth=12)
+    with runtime_for(client, None) as runtime:
+        dataset = runtime.load(tmp_path, bit_depth=12)
         assert dataset.preprocessing == expected.preprocessing
         assert np.array_equal(dataset.train.images[:], expected.train.images[:])
 

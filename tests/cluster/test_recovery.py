@@ -8,16 +8,14 @@ from pathlib import Path
 import numpy as np
 import psutil
 import pytest
+from pictures import trial_of
 
 import archc
-from archc.cluster import link, workers
-from archc.cluster.errors import ClusterError
-from archc.data import Split
-from archc.fitting import fit_together
-from archc.progress import Progress
-from archc.settings import Settings
-from archc.sites import site_for
-from archc.training import TrainingSet
+from archc.runtimes import runtime_for
+from archc.runtimes.dask import link, shards
+from archc.runtimes.dask.errors import ClusterError
+from archc.support.progress import Progress
+from archc.workflows.driver import fit_together
 from cluster.rig import DEEP, IMAGES, LABELS, ONCE, assert_same_model, started, summing, wait_until
 
 
@@ -41,9 +39,9 @@ def kill_a_worker(client):
 
 
 def fit_with(client, progress):
-    with site_for(client, None) as site:
-        training = TrainingSet.of(Split(site.attach(IMAGES), LABELS), 0)
-        ((model,),) = fit_together([archc.parse(DEEP)], training, Settings(**ONCE), progress)
+    with runtime_for(client, None) as runtime:
+        trial = trial_of(IMAGES, LABELS, runtime, **ONCE)
+        ((model,),) = fit_together([archc.parse(DEEP)], trial.training_set(), trial.context._replace(progress=progress))
     return model
 
 
@@ -138,7 +136,7 @@ def test_a_holding_that_dask_made_again_is_not_trusted(pair):
 
 
 def test_a_task_that_always_kills_is_given_up(pair, monkeypatch):
-    monkeypatch.setattr(workers, "_MOST_ATTEMPTS", 2)
+    monkeypatch.setattr(shards, "_MOST_ATTEMPTS", 2)
     with summing(pair) as total, pytest.raises(ClusterError, match="workers keep dying"):
         total(Fatal())
 

@@ -9,9 +9,9 @@ import pytest
 import zarr
 
 import archc
-from archc.cluster.pieces import pieces_of
 from archc.data import Description, as_images, describe, subset, zarr_arrays
 from archc.data.images import concatenate
+from archc.runtimes.dask.pieces import pieces_of
 from cluster.rig import DEEP, IMAGES, LABELS, NEW_IMAGES, ONCE, write_store
 
 pytestmark = pytest.mark.filterwarnings("ignore::zarr.errors.UnstableSpecificationWarning")

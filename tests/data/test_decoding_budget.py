@@ -6,9 +6,9 @@ import imagecodecs
 import numpy as np
 import pytest
 
-from archc import machine
 from archc.data import load
 from archc.errors import BudgetError
+from archc.support import machine
 
 # ru_maxrss would include the parent's memory at the fork.
 PEAK = """

@@ -11,8 +11,8 @@ from scipy.ndimage import gaussian_filter
 import archc
 from archc.data import repeats
 from archc.data.fingerprints import fingerprints_of
-from archc.data.repeats import repeat_groups, sketches_of
-from archc.data.sketches import LENGTH, WAVES, coverage_of, distances_between
+from archc.data.repeats import repeat_groups
+from archc.data.sketches import LENGTH, WAVES, coverage_of, distances_between, sketches_of
 from tests.pictures import striped_set
 
 

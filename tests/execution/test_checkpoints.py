@@ -7,9 +7,9 @@ import pytest
 import reference
 
 import archc
-from archc import cache
-from archc.execution.executor import Executor
-from archc.execution.stores import Store
+from archc.fitting.executor import Executor
+from archc.support import cache
+from archc.support.stores import Store
 
 IMAGES, LABELS = reference.stripes()
 TEXT = "Km(3,16)-AP(3,2)-C(2,12)-R2-AP2"

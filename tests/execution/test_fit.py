@@ -7,7 +7,7 @@ import reference
 import archc
 from archc.language import shapes
 from archc.plan import problem
-from archc.plan.compiler import Resources
+from archc.support.settings import Resources
 
 IMAGES, LABELS = reference.stripes()
 NEW_IMAGES, NEW_LABELS = reference.stripes(seed=1)
@@ -104,7 +104,7 @@ def test_unlabelled_images_feed_only_the_layers_without_labels():
 
 
 def test_what_cannot_fit_is_refused_before_any_work(monkeypatch):
-    monkeypatch.setattr(archc.settings.Settings, "resources", lambda *_: Resources(1, 10**7, 0, 0))
+    monkeypatch.setattr(archc.support.settings.Settings, "resources", lambda *_: Resources(1, 10**7, 0, 0))
     monkeypatch.setattr("archc.execution.shard.Shard.sum", None)
     with pytest.raises(archc.BudgetError, match=r"C\(5,8\) needs"):
         archc.fit("Rand(3,200)-R-C(5,8)", IMAGES, LABELS)

@@ -5,23 +5,22 @@ import reference
 import zarr
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from pictures import trial_of
 
 import archc
 from archc.data import Dataset, Split
-from archc.execution.shifting import Shifting
-from archc.training import TrainingSet
 
 
 @settings(max_examples=25)
 @given(st.integers(1, 50), st.integers(1, 50), st.integers(1, 8))
 def test_each_training_image_gets_copies_moved_in_different_directions(height, width, count):
     images = np.random.default_rng(0).random((20, height, width, 2), np.float32)
-    plain = TrainingSet.of(Split(images, np.arange(20) % 2), seed=0)
-    training = plain.with_copies(count)
-    shifting, originals = Shifting(training.copies, 0), np.flatnonzero(~plain.held_out)
+    plain = trial_of(images, np.arange(20) % 2).training_set()
+    training = plain.shard(count, seed=0)
+    shifting, originals = training.shifting, np.flatnonzero(~plain.held_out)
     pixels = shifting.applied(training.images, training.numbers)[:]
     assert np.array_equal(pixels[:20], images)
-    assert np.array_equal(training.labels[20:], np.tile(plain.labels[originals], count))
+    assert np.array_equal(training.labels[20:], np.tile(plain.targets.values[originals], count))
     assert not training.held_out[20:].any()
     assert len(set(training.numbers)) == 20 + count * len(originals)
 

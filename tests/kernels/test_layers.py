@@ -7,8 +7,10 @@ import reference
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
+from archc.data.scale import PixelScale
 from archc.execution.program import Program
 from archc.language import (
+    NO_SYMMETRY,
     Architecture,
     Branch,
     Conv,
@@ -24,11 +26,13 @@ from archc.language import (
     Wk,
     shapes,
 )
-from archc.plan.graph import Graph, lower_head
+from archc.layers.kind import Weights
+from archc.plan.graph import Graph
+from archc.plan.lowering import lower_head
 from archc.plan.ops import Algorithm, Prefix, Product
 from archc.plan.passes import fold_whitening
 from archc.plan.steps import route
-from archc.weights import Filters
+from archc.solvers.filters import Filters
 
 kinds, small = st.sampled_from(["AP", "MP", "L2P", "GP"]), st.integers(1, 4)
 rectifiers = st.builds(Rectify, st.integers(1, 2), st.sampled_from([0, 0.25]))
@@ -55,10 +59,12 @@ def relative_error(layers, images, fuse=True, rewrite=lambda graph: graph, **pro
         shapes(architecture, images.shape[1:])
     except ShapeError:
         assume(False)
-    banks = {Prefix(layers[:1], False): random_filters(layers[0], images.shape[1:])} if product else {}
+    banks = {Prefix(layers[:1], NO_SYMMETRY): random_filters(layers[0], images.shape[1:])} if product else {}
     (chain,) = rewrite(Graph((), (lower_head(architecture, Shape(*images.shape[1:])),))).chains
     chain = tuple(replace(op, **product) if isinstance(op, Product) else op for op in chain)
-    ((_, (actual,)),) = Program(route([chain], fuse), banks, 1).run(images, np.arange(len(images)), {})
+    ((_, (actual,)),) = Program(route([chain], fuse), Weights(PixelScale(1, 1, "float32"), banks)).run(
+        images, np.arange(len(images)), {}
+    )
     return reference.error(actual, reference.run(layers, images, banks))
 
 

@@ -7,7 +7,7 @@ import sys
 
 import numpy as np
 
-from archc.classifiers import Embedding, KernelClassifier, LinearClassifier
+from archc.heads.classifiers import Embedding, KernelClassifier, LinearClassifier
 from archc.kernels import simd
 from archc.kernels.scatter import add_scatter, empty_scatter, finish_scatter
 
@@ -50,9 +50,3 @@ def test_classifiers_and_scatters_pass_to_another_width(tmp_path):
     assert scatter.shape == empty_scatter(37).shape
     add_scatter(features, np.float32, scatter)
     assert np.allclose(finish_scatter(scatter, 37, np.float32), 2 * features.T @ features, atol=1e-3)
-
-
-def test_packed_weights_in_an_older_pickle_are_ignored(monkeypatch):
-    monkeypatch.setattr(LinearClassifier, "__getstate__", lambda self: vars(self) | {"_packed": "of another width"})
-    loaded, features = pickle.loads(pickle.dumps(linear())), normal(5, 37)
-    assert np.array_equal(loaded.scores(features, 32), linear().scores(features, 32))

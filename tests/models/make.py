@@ -9,7 +9,7 @@ import numpy as np
 from pictures import stripes
 
 import archc
-from archc.model_file import VERSION
+from archc.model.file import VERSION
 
 ARCHITECTURES = {
     "linear": "Km(3,8)-AP(3,2)-C(2,6)-R2-AP2",

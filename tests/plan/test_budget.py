@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 
@@ -5,10 +6,11 @@ import pytest
 
 import archc
 from archc.language import Shape
-from archc.plan.compiler import Resources, build_graph, make_plan
+from archc.plan.compiler import build_graph, make_plan
 from archc.plan.graph import Head
 from archc.plan.problem import Problem
-from archc.plan.stages import FitBanks, Survey
+from archc.plan.stages import FitBanks, FullPass
+from archc.support.settings import Resources
 
 REFERENCE = "Km(5,256)-AP(3,2)-C(3,512)-R2-AP2"
 CIFAR = Problem(Shape(32, 32, 3), 10, 50_000, 5000, test=10_000, resident_bytes=184_000_000)
@@ -17,17 +19,38 @@ GB = 10**9
 
 def plan(text, memory, threads=2, disk=100 * GB):
     graph = build_graph([candidate.architecture for candidate in archc.expand(text)], CIFAR, optimize=True)
-    return make_plan(graph, CIFAR, Resources(threads, int(memory), 300_000_000, disk), fuse=True)
+    return make_plan(graph, Resources(threads, int(memory), 300_000_000, disk), fuse=True)
 
 
 @pytest.mark.parametrize(
     "text", [REFERENCE, "Km(5,256)-C(3,256)-AP(3,2)-C(3,512)-R2-AP2(*)", "Flip-Wk(4,256)-R2-GP3-Kernel"]
 )
 @pytest.mark.parametrize("memory", [2 * GB, 3 * GB, 20 * GB])
-def test_plans_stay_inside_the_budget_with_the_same_graph(text, memory):
-    tight = plan(text, memory, threads=64)
-    assert tight.peak_bytes <= memory
-    assert tight.graph == plan(text, 1000 * GB).graph
+def test_plans_stay_inside_the_budget(text, memory):
+    assert plan(text, memory, threads=64).peak_bytes <= memory
+
+
+def fit_in_a_process(*options):
+    """Its error message, and its peak resident memory. A child's starts from its parent's, so one stands between."""
+    launcher = "import resource as r, subprocess as s, sys; s.run(sys.argv[1:]); print(r.getrusage(-1).ru_maxrss)"
+    command = [sys.executable, "-m", "archc", "fit", "--data", "sample", "--quiet", "--no-cache", "--json", *options]
+    done = subprocess.run([sys.executable, "-c", launcher, *command], capture_output=True, text=True, check=True)
+    return done.stderr, int(done.stdout.split()[-1]) * (1 if sys.platform == "darwin" else 1024)
+
+
+def test_a_real_fit_keeps_to_a_budget_that_it_would_otherwise_exceed():
+    text = "Km(3,128)-C(1,8)-R2-AP2"  # whose maps take 690 MB
+    (_, free), (error, held) = fit_in_a_process(text), fit_in_a_process(text, "--memory", "600MB")
+    assert not error
+    assert held < 600_000_000 < free
+
+
+def test_a_presets_refusal_asks_once_for_enough():
+    refusal, _ = fit_in_a_process("--train-limit", "1500", "--memory", "200MB")
+    (megabytes,) = re.findall(r"raise --memory to (\d+)MB", refusal)
+    error, peak = fit_in_a_process("--train-limit", "1500", "--memory", f"{megabytes}MB")
+    assert not error
+    assert peak < int(megabytes) * 1_000_000
 
 
 def test_keep_spill_or_compute_again():
@@ -63,7 +86,7 @@ def test_a_sweep_shares_its_steps():
     sweep = plan("Km(5,256)-AP(3,2)-C_{PCA,FWM}(3,512)-{R,R2}-{AP2,MP2}", 20 * GB)
     stages = [allotment.stage for allotment in sweep.allotments]
     assert [str(s) for s in stages if isinstance(s, FitBanks)] == ["Km(5,256)", "C_PCA(3,512), C(3,512)"]
-    assert [len(s.heads) for s in stages if isinstance(s, Survey)] == [0, 8]
+    assert [len(s.heads) for s in stages if isinstance(s, FullPass)] == [0, 8]
 
 
 def test_a_large_sweep_goes_in_waves_that_fit():

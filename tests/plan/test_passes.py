@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 
 import archc
 from archc.execution.program import Program
-from archc.language import GridPool, Shape, WindowPool
+from archc.language import NO_SYMMETRY, GridPool, Shape, WindowPool
 from archc.plan import compiler, passes
-from archc.plan.graph import lower
-from archc.plan.ops import Convolve, Prefix, Rest
+from archc.plan.lowering import lower
+from archc.plan.ops import Convolve, Prefix, Quantize
 from archc.plan.pools import pool_weights, weights_ahead
 from archc.plan.problem import Problem
 from archc.plan.steps import route
@@ -31,13 +31,13 @@ CHAIN_CASES = [
     ("share_filters", "Km(3,8)-C(2,5)-R-AP2 + Km(3,8)-C(2,9)-MP2", 1e-4),
     ("choose_algorithms", "Km(3,160)-C(3,200)-R2-AP2", 1e-4),
     ("sixteen_bit_products", "Km(3,20)-C(3,20)-R2-AP2", 2e-3),
-    ("rest_maps", "Km(5,60)-AP(3,2)-C(2,8)-R2-AP2", 1e-3),
-    ("rest_early_outputs", "Km(5,60)-C(2,8)-AP(3,2)-C(2,8)-R2-AP2(*)", 1e-3),
+    ("quantize_maps", "Km(5,60)-AP(3,2)-C(2,8)-R2-AP2", 1e-3),
+    ("quantize_early_outputs", "Km(5,60)-C(2,8)-AP(3,2)-C(2,8)-R2-AP2(*)", 1e-3),
 ]
 
 
 def maps_of(graph, model, fuse):
-    program = Program(route(graph.heads[0].chains, fuse), model.banks, model.scale.gain)
+    program = Program(route(graph.heads[0].chains, fuse), model.weights)
     return [maps.copy() for maps in next(program.run(IMAGES, np.arange(3), {}))[1]]
 
 
@@ -92,7 +92,7 @@ def test_samples_grow_with_the_dimension():
 )
 def test_algorithms_follow_from_shapes(size, side, channels, algorithm):
     graph = lower([archc.parse(f"Rand({size},256)")], Problem(Shape(side, side, channels), 10, 1000, 100))
-    assert passes.choose_algorithms(graph).heads[0].chains[0][0].algorithm.name == algorithm
+    assert passes.choose_algorithms(graph).heads[0].chains[0][1].algorithm.name == algorithm
 
 
 @pytest.mark.parametrize("text", ["Wk(3,64)-AP2", "Rand(3,64)-MP2", "Rand(3,64)-R-AP2", "Wk(3,64)-C(1,4)"])
@@ -103,10 +103,10 @@ def test_what_is_not_linear_is_not_folded(text):
 
 def test_a_map_with_two_readers_is_computed_once():
     graph = lower([archc.parse("Rand(3,8)-R-AP2 + Rand(3,8)-R-MP2")], PROBLEM)
-    steps = route(graph.heads[0].chains, fuse=True).steps
+    steps = route(graph.heads[0].chains, fuse=True).steps[1:]
     assert list(map(str, steps)) == ["Rand(3,8) → R", "AP2", "MP2"]
     assert isinstance(steps[0].ops[0], Convolve)
-    assert steps[0].ops[0].banks == (Prefix(archc.parse("Rand(3,8)").branches[0].layers, False),)
+    assert steps[0].ops[0].banks == (Prefix(archc.parse("Rand(3,8)").branches[0].layers, NO_SYMMETRY),)
 
 
 def test_no_bank_is_computed_twice_for_two_readers():
@@ -136,9 +136,9 @@ def test_pooling_ahead_of_a_filter(layer, size, length):
     assert np.allclose(np.correlate(weights @ signal, taps)[starts], expected)
 
 
-@pytest.mark.parametrize(("images", "rested"), [(1000, True), (50_000, False)])
-def test_cheap_maps_too_large_to_keep_are_not_rounded(images, rested):
+@pytest.mark.parametrize(("images", "quantized"), [(1000, True), (50_000, False)])
+def test_cheap_maps_too_large_to_keep_are_not_rounded(images, quantized):
     plan = archc.explain("Km(5,6400)-C(1,1000)-AP(4,2)-C(3,64)-AP2", (32, 32, 3), 10, images=images).plan
     first, second = (solve.chain for solve in plan.graph.solves if solve.supervised)
-    assert isinstance(first[-1], Rest) == rested
-    assert isinstance(second[-1], Rest)
+    assert isinstance(first[-1], Quantize) == quantized
+    assert isinstance(second[-1], Quantize)

@@ -114,8 +114,8 @@ def test_principal_axes(shape):
 def test_judge_recovers_the_temperature():
     random = np.random.default_rng(0)
     logits = 2 * random.normal(size=(20_000, 4))
-    verdict = judge(logits / 5, (logits + random.gumbel(size=logits.shape)).argmax(1))
-    assert verdict.sharpness == pytest.approx(5, rel=0.03)
+    score = judge(logits / 5, (logits + random.gumbel(size=logits.shape)).argmax(1))
+    assert score.sharpness == pytest.approx(5, rel=0.03)
 
 
 @pytest.mark.parametrize("best", [0.01, 0.8, 1.3, 90])

@@ -8,6 +8,7 @@ from scipy import linalg
 import archc
 from archc.language import Km, Wk
 from archc.solvers.patches import atom_filters, centroid_filters
+from archc.solvers.windows import WindowSample
 
 IMAGES, LABELS = reference.stripes()
 
@@ -75,7 +76,7 @@ def test_k_means_finds_separate_clusters_in_whitened_patches():
     random = np.random.default_rng(0)
     patterns = 60 * random.normal(size=(3, 8))
     patches = (patterns[np.arange(3000) % 3] + random.normal(size=(3000, 8))).astype(np.float32)
-    filters = centroid_filters(Km(2, 12), patches.copy(), random, threads=2)
+    filters = centroid_filters(Km(2, 12), WindowSample(patches.copy(), None, random, 2))
     assert filters.floor == pytest.approx(10 * patches.var() / 64**2, rel=1e-3)
     white = reference.bank(patches.reshape(-1, 2, 2, 2), filters._replace(centroids=None))[:, 0, 0]
     normalised = (patches - patches.mean(1, keepdims=True)) / np.sqrt(patches.var(1, keepdims=True) + filters.floor)
@@ -107,7 +108,7 @@ def test_the_floor_of_a_patch_s_variance_follows_the_scale_of_the_map(text, floo
 def test_colour_patches_are_whitened_further_than_grey_ones(channels, zca_floor):
     random = np.random.default_rng(0)
     patches = (random.normal(size=(2000, 4 * channels)) * 0.4 ** np.arange(4 * channels)).astype(np.float32)
-    filters = atom_filters(Wk(2, 12), patches, None, random, threads=1)  # which leaves the patches normalised
+    filters = atom_filters(Wk(2, 12), WindowSample(patches, None, random, 1))  # which normalises the patches
     weights = filters.weights.reshape(-1, 12).astype(float)
     lengths = np.diag(weights.T @ (np.cov(patches.T, bias=True) + zca_floor * np.eye(4 * channels)) @ weights)
     assert np.allclose(lengths, lengths[0], rtol=1e-3)

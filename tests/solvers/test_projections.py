@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 import archc
 from archc.language import Cut, Ex, Wh
 from archc.solvers.projections import cutting_filters, exemplar_filters, whitening_filters
-from archc.solvers.windows import mirrored_window
+from archc.solvers.windows import WindowSample, mirrored_window
 
 seeds = st.integers(0, 1000)
 
@@ -36,7 +36,7 @@ def partly_whitened(windows, count):
 def test_wh_gives_the_leading_components_partly_whitened(seed, count):
     windows = sample(seed)
     expected = np.matmul(*partly_whitened(windows, count))
-    actual = outputs(windows, whitening_filters(Wh(2, count), windows.copy(), None))
+    actual = outputs(windows, whitening_filters(Wh(2, count), WindowSample(windows.copy(), None, None, 1)))
     assert reference.error(abs(actual), abs(expected) / expected.std()) < 2e-2
 
 
@@ -46,7 +46,7 @@ def test_mirror_pairs_of_wh_are_a_rotation_of_its_components(seed):
     mirror, windows = mirrored_window(Wh(2, 12), np.array([1, 0, 2])), sample(seed)
     both = np.vstack([windows, windows[:, mirror]])
     expected = np.matmul(*partly_whitened(both, 12))
-    actual = outputs(both, whitening_filters(Wh(2, 12), windows.copy(), mirror))
+    actual = outputs(both, whitening_filters(Wh(2, 12), WindowSample(windows.copy(), mirror, None, 1)))
     assert reference.error(actual @ actual.T, expected @ expected.T / expected.var()) < 2e-2
     assert np.allclose(actual[400:], np.roll(actual[:400], 6, 1), atol=1e-3)
 
@@ -56,7 +56,7 @@ def test_mirror_pairs_of_wh_are_a_rotation_of_its_components(seed):
 def test_exemplars_are_distinct_windows_with_standard_outputs(seed):
     windows = sample(seed)
     windows[::2] = windows[0]
-    filters = exemplar_filters(Ex(2, 20), windows.copy(), None, np.random.default_rng(seed))
+    filters = exemplar_filters(Ex(2, 20), WindowSample(windows.copy(), None, np.random.default_rng(seed), 1))
     centred, weights = windows - windows.mean(0), filters.weights.reshape(12, 20)
     cosines = centred @ weights / np.outer(np.linalg.norm(centred, axis=1), np.linalg.norm(weights, axis=0))
     assert np.allclose(cosines.max(0), 1, atol=1e-4)
@@ -82,6 +82,8 @@ def test_wh_has_no_more_components_than_a_window_has_values():
 @settings(max_examples=10)
 def test_each_cut_lies_midway_between_two_windows(seed):
     windows = sample(seed)[:40]
-    out = outputs(windows, cutting_filters(Cut(2, 6), windows.copy(), None, np.random.default_rng(seed)))
+    out = outputs(
+        windows, cutting_filters(Cut(2, 6), WindowSample(windows.copy(), None, np.random.default_rng(seed), 1))
+    )
     assert out.std(0) == pytest.approx(1, abs=0.01)
     assert (np.abs(out[:, None] + out).min((0, 1)) < 1e-3).all()

@@ -7,7 +7,6 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 from tqdm import tqdm
 
-from archc import machine
 from archc.data.dataset import Unreadable
 from archc.data.failures import reason
 from archc.data.files.conform import conform, conforming_bytes
@@ -18,8 +17,9 @@ from archc.data.images import Images, ScratchImages
 from archc.data.levels import levels_of
 from archc.data.preprocessing import Preprocessing
 from archc.errors import BudgetError, DataError
-from archc.settings import Settings
-from archc.units import format_bytes, round_up
+from archc.support import machine
+from archc.support.settings import Settings
+from archc.support.units import format_bytes, round_up
 
 _PIXELS_PER_TASK = 4_000_000  # little enough for Ctrl-C to act at once
 _MOST_FILES_PER_TASK = 128

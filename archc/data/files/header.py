@@ -9,7 +9,7 @@ from PIL import ExifTags, Image, UnidentifiedImageError
 
 from archc.data.files.listing import HEIF_SUFFIXES
 from archc.data.preprocessing import WHITE_8, WHITE_16
-from archc.extras import require
+from archc.support.extras import require
 
 MOST_PIXELS = 80_000_000
 SIDEWAYS = (5, 6, 7, 8)  # of EXIF's orientations

@@ -7,9 +7,9 @@ from http import HTTPStatus
 from pathlib import Path
 
 from archc.data.failures import reason
-from archc.drafts import unwinding_when_stopped
 from archc.errors import DataError
-from archc.locations import cache_root
+from archc.support.drafts import unwinding_when_stopped
+from archc.support.locations import cache_root
 
 _SECONDS_OF_SILENCE = 30  # for each read; a slow host may take as long as it needs in all
 

@@ -13,8 +13,8 @@ from archc.data.failures import reading
 from archc.data.images import FileImages
 from archc.data.named.download import Download, download_folder
 from archc.data.named.members import archive_members, class_names
-from archc.drafts import unwinding_when_stopped
 from archc.errors import DataError
+from archc.support.drafts import unwinding_when_stopped
 
 _ARCHIVE = Download(
     "stl10_binary.tar.gz",

@@ -1,0 +1,40 @@
+"""From the maps that end a head's chains to its rows of features."""
+
+from collections.abc import Iterator
+from functools import partial, reduce
+from typing import Any
+
+import numpy as np
+
+from archc.plan.graph import Head
+from archc.plan.mirror import feature_pairs
+
+
+class Rows:
+    """The arithmetic that the layout needs, on arrays. An export does the same with ONNX nodes."""
+
+    flattened: Any = staticmethod(lambda maps: maps.reshape(len(maps), -1))
+    columns: Any = staticmethod(partial(np.take, axis=1))
+    add: Any = np.add
+    subtract: Any = np.subtract
+    joined: Any = staticmethod(partial(np.concatenate, axis=1))
+
+
+class FeatureLayout:
+    """The outputs side by side. Under Flip, the parts of them that a mirror keeps, then those that it negates."""
+
+    def __init__(self, head: Head) -> None:
+        self.head, shape = head, head.chains[0][0].input
+        self._pairs = [feature_pairs(o.layers, shape, o.shape) if o.pairs_up else None for o in head.outputs]
+
+    def assemble(self, maps: Iterator[Any], rows: Rows = Rows()) -> Any:  # noqa: B008
+        """Takes one of `maps` for each of the head's chains."""
+        even, odd = [], []
+        for output, pairs in zip(self.head.outputs, self._pairs, strict=True):
+            views = [rows.flattened(next(maps)) for _ in output.chains]
+            if pairs:
+                views = [rows.columns(views[0], half) for half in pairs]
+            even.append(reduce(rows.add, views))
+            if self.head.has_odd_part:
+                odd.append(rows.subtract(*views))
+        return rows.joined(even + odd)

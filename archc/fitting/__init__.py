@@ -1,0 +1,1 @@
+"""Carries out a plan: the training set, the executor, and its checkpoints."""

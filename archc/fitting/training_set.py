@@ -1,0 +1,119 @@
+"""Labelled images, made ready for a fit: classes numbered, validation images set aside."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy import ndarray
+from xxhash import xxh3_128
+
+from archc.data import Images, Preprocessing, folds, holdout, merged_groups, stratified_sample
+from archc.data.fingerprints import canonical_numbers, fingerprints_of
+from archc.data.grouping import GroupedSplit
+from archc.data.images import Scan, concatenate, resident_bytes, subset
+from archc.data.splits import dominant
+from archc.execution.shard import Shard
+from archc.execution.shifting import Shifting
+from archc.heads.targets import ClassLabels
+from archc.language import Shape
+from archc.plan.problem import Problem, validation_size
+from archc.runtimes.protocol import Runtime
+from archc.solvers.balancing import Balancing
+
+_RARE_VALIDATION_IMAGES = 25  # of each class, where classes are balanced
+_BALANCING_FOLDS = 5
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class TrainingSet:
+    images: Images
+    targets: ClassLabels  # of one class, if the images came without labels
+    held_out: ndarray  # true for validation images
+    groups: ndarray
+    fingerprints: ndarray
+    numbers: ndarray  # unique, and the same in whatever order the images came
+    preprocessing: Preprocessing
+    unlabeled: Images | None = None
+
+    @classmethod
+    def of(cls, splits: Sequence[GroupedSplit], targets: ClassLabels, seed: int, **more: Any) -> "TrainingSet":
+        """From the training split and any validation split. Without that, whole groups are held out, stratified."""
+        count, images = len(splits[0]), concatenate([split.images for split in splits])
+        prints, labels = np.concatenate([split.fingerprints for split in splits]), targets.values
+        order = np.argsort(numbers := canonical_numbers(prints))
+        groups = merged_groups(np.concatenate([split.groups for split in splits])[order])[numbers]
+        # A class that only the validation split has must be learnt from there, and a repeat validates nothing.
+        held_out = np.isin(labels, labels[:count]) & ~np.isin(groups, groups[:count])
+        whole = cls(
+            images=images,
+            targets=targets,
+            held_out=held_out,
+            groups=groups,
+            fingerprints=prints,
+            numbers=numbers,
+            **more,
+        )
+        return whole if held_out.any() or targets.outputs == 1 else whole._with_holdout(seed)
+
+    def shard(self, copies: int, seed: int) -> Shard:
+        """Its images, followed by so many shifted copies of each that is not held out. No pixel is read."""
+        originals, size = np.flatnonzero(~self.held_out), len(self.images)
+        rows = np.concatenate([np.arange(size), *[originals] * copies])
+        numbers = np.concatenate([self.numbers, *(self.numbers[originals] + size * (n + 1) for n in range(copies))])
+        images, shifting = (
+            subset(self.images, rows) if copies else self.images,
+            Shifting(range(size, numbers.max() + 1), seed),
+        )
+        return Shard(images, self.targets.values[rows], self.held_out[rows], numbers, shifting)
+
+    def sample(self, count: int, least_each: int, seed: int, runtime: Runtime) -> "TrainingSet":
+        """At most so many distinct images, stratified, in memory, and with validation images of their own."""
+        order, labels = np.argsort(self.numbers), self.targets.values
+        pictures = np.column_stack([self.fingerprints["content"], labels.astype(np.uint64)])[order]
+        order = order[np.sort(np.unique(pictures, return_index=True, axis=0)[1])]
+        rows = np.sort(order[stratified_sample(labels[order], count, seed, least_each)])
+        images, targets = runtime.fetch(self.images, rows), ClassLabels(labels[rows], self.targets.classes)
+        part = replace(self, images=images, targets=targets, groups=self.groups[rows], unlabeled=None)
+        prints = self.fingerprints[rows]
+        return replace(part, fingerprints=prints, numbers=canonical_numbers(prints))._with_holdout(seed)
+
+    def balancing(self, seed: int) -> Balancing:
+        order = np.argsort(self.numbers)
+        labels, groups = self.targets.values[order], self.groups[order]
+        count = min(_BALANCING_FOLDS, groups.max() + 1)
+        dealt = folds(labels, count, seed, groups) if count > 1 else np.full(len(order), -1)
+        return Balancing(labels, self.held_out[order], np.where(dominant(labels, groups), -1, dealt))
+
+    def problem(self, test: Images | None = None) -> Problem:
+        return Problem(
+            Shape(*self.images.shape[1:]),
+            self.targets.outputs,
+            len(self.images),
+            int(self.held_out.sum()),
+            0 if self.unlabeled is None else len(self.unlabeled),
+            0 if test is None else len(test),
+            sum(resident_bytes(images) for images in (self.images, self.unlabeled, test) if images is not None),
+            self.targets.balanced,
+            self.targets.outputs > 1,
+            self.images.dtype.itemsize,
+        )
+
+    def digest(self, scan: Scan) -> str:
+        unlabeled = None if self.unlabeled is None else np.concatenate(scan(fingerprints_of, self.unlabeled))
+        about = self.fingerprints, unlabeled, self.held_out, self.groups, *map(np.asarray, self.targets)
+        return digest_of(self.images, *about)
+
+    def _with_holdout(self, seed: int) -> "TrainingSet":
+        order, rare = np.argsort(self.numbers), _RARE_VALIDATION_IMAGES if self.targets.balanced else 0
+        held_out = holdout(self.targets.values[order], validation_size(len(order)), seed, self.groups[order], rare)
+        return replace(self, held_out=held_out[self.numbers])
+
+
+def digest_of(images: Images, *about: ndarray | None) -> str:
+    """Of the images' shape and type, and of arrays about them, among which must be their fingerprints."""
+    digest = xxh3_128(repr((images.shape, images.dtype)).encode())
+    for array in about:
+        digest.update(repr(None if array is None else (array.shape, array.dtype)).encode())
+        digest.update(b"" if array is None else array.tobytes())
+    return digest.hexdigest()

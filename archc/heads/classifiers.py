@@ -1,0 +1,160 @@
+"""Fitted classifiers. Each turns rows of features into scores, whose softmax is the classes' probabilities."""
+
+import threading
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy import ndarray
+
+from archc.kernels.product import PRODUCT_TYPES, Right, as_right, product
+from archc.kernels.similarity import Centres, similarities, split_rows
+from archc.plan.graph import Head
+from archc.plan.sizes import KERNEL_BLOCK
+from archc.support.onnx_builder import Builder, Value
+from archc.support.stored_arrays import StoredArrays
+
+_PACKING = threading.Lock()  # so that threads do not each pack the same centres
+
+
+class _PacksWeights:
+    """`_packed` is laid out for this processor's vector width, so it never passes through a pickle."""
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_packed"}
+
+
+@dataclass(frozen=True, eq=False)
+class LinearClassifier(_PacksWeights):
+    """scores = (features − mean)·weights + bias."""
+
+    mean: ndarray
+    weights: ndarray
+    bias: ndarray
+
+    def scores(self, features: ndarray, bits: int) -> ndarray:
+        return product(features - self.mean, self._packed)[:, : len(self.bias)] + self.bias
+
+    def export(self, graph: Builder, features: Value) -> Value:
+        return graph.op("Add", graph.op("MatMul", graph.op("Sub", features, self.mean), self.weights), self.bias)
+
+    def store(self) -> dict[str, ndarray]:
+        return {"mean": self.mean, "weights": self.weights, "bias": self.bias}
+
+    @classmethod
+    def restore(cls, head: Head, outputs: int, stored: StoredArrays) -> "LinearClassifier":
+        weights = stored.array("weights", head.features, outputs)
+        return cls(stored.array("mean", head.features), weights, stored.array("bias", outputs))
+
+    @cached_property
+    def _packed(self) -> Right:
+        return as_right(self.weights, np.float32)
+
+
+@dataclass(frozen=True, eq=False)
+class Embedding(_PacksWeights):
+    """Features to unit vectors: (features − mean), its even part times `even` beside its odd part times `odd`."""
+
+    mean: ndarray
+    even: ndarray
+    odd: ndarray  # without Flip, 0 × 0
+
+    def __call__(self, features: ndarray, bits: int) -> ndarray:
+        parts = np.split(features - self.mean, [len(self.even)], 1)
+        if bits not in self._packed:
+            self._packed[bits] = [as_right(matrix, PRODUCT_TYPES[bits]) for matrix in (self.even, self.odd)]
+        even, odd = (product(part, right) for part, right in zip(parts, self._packed[bits], strict=True))
+        points = np.hstack([even[:, : self.even.shape[1]], odd[:, : self.odd.shape[1]]])
+        return points / np.sqrt(np.square(points).sum(1, keepdims=True) + np.float32(1e-20))
+
+    @cached_property
+    def _packed(self) -> dict[int, list[Right]]:
+        return {}
+
+
+@dataclass(frozen=True, eq=False)
+class KernelClassifier(_PacksWeights):
+    """scores = k(embedding(features), centres)·weights + bias, with k as in `archc.kernels.similarity`."""
+
+    embedding: Embedding
+    centres: ndarray  # embedded training images, in float16
+    width: float
+    weights: ndarray
+    bias: ndarray
+
+    def scores(self, features: ndarray, bits: int) -> ndarray:
+        return self.scores_of_points(self.embedding(features, bits), bits)
+
+    def scores_of_points(self, points: ndarray, bits: int) -> ndarray:
+        rows = split_rows(points, self.embedding.even.shape[1], PRODUCT_TYPES[bits])
+        scores = np.tile(self.bias.astype(np.float64), (len(points), 1))
+        for centres, weights in self._blocks(bits):
+            for band, values in similarities(rows, len(points), centres, self.width):
+                scores[band] += product(values, weights)[:, : len(self.bias)]
+        return scores.astype(np.float32)
+
+    def export(self, graph: Builder, features: Value) -> Value:
+        return graph.op("Add", graph.op("MatMul", _similarities(graph, features, self), self.weights), self.bias)
+
+    def store(self) -> dict[str, ndarray]:
+        axes = {"mean": self.embedding.mean, "even": self.embedding.even, "odd": self.embedding.odd}
+        return axes | {
+            "centres": self.centres,
+            "width": np.array(float(self.width)),
+            "weights": self.weights,
+            "bias": self.bias,
+        }
+
+    @classmethod
+    def restore(cls, head: Head, outputs: int, stored: StoredArrays) -> "KernelClassifier":
+        even = stored.array("even", sum(head.widths), None)
+        odd = stored.array("odd", *((len(even), None) if head.has_odd_part else (0, 0)))
+        centres = stored.array("centres", None, even.shape[1] + odd.shape[1], dtype=np.float16)
+        weights, bias = stored.array("weights", len(centres), outputs), stored.array("bias", outputs)
+        return cls(
+            Embedding(stored.array("mean", head.features), even, odd), centres, stored.number("width"), weights, bias
+        )
+
+    def _blocks(self, bits: int) -> list[tuple[Centres, Right]]:
+        with _PACKING:
+            if bits not in self._packed:
+                parts = (slice(start, start + KERNEL_BLOCK) for start in range(0, len(self.centres), KERNEL_BLOCK))
+                even, dtype = self.embedding.even.shape[1], PRODUCT_TYPES[bits]
+                self._packed[bits] = [
+                    (Centres.of(self.centres[part], even, dtype), as_right(self.weights[part], np.float32))
+                    for part in parts
+                ]
+        return self._packed[bits]
+
+    @cached_property
+    def _packed(self) -> dict[int, list[tuple[Centres, Right]]]:
+        return {}
+
+
+FittedClassifier = LinearClassifier | KernelClassifier
+
+
+def _similarities(graph: Builder, features: Value, classifier: KernelClassifier) -> Value:
+    """exp(γ(s·s′ − 1))·cosh(γ a·a′), as the mean of two exponentials that cannot overflow."""
+    embedding, centres = classifier.embedding, classifier.centres
+    centred, even_features = graph.op("Sub", features, embedding.mean), len(embedding.even)
+    even_axes = embedding.even.shape[1]
+    parts = [(0, embedding.even, centres[:, :even_axes])]
+    if embedding.odd.size:
+        parts.append((even_features, embedding.odd, centres[:, even_axes:]))
+    points = [
+        graph.op("MatMul", graph.op("Slice", centred, [start], [start + len(axes)], [1]), axes)
+        for start, axes, _ in parts
+    ]
+    squared_length = graph.op("Sum", *(graph.op("ReduceSumSquare", part, [1]) for part in points), 1e-20)
+    factor = graph.op("Div", classifier.width, graph.op("Sqrt", squared_length))
+    even, *odd = (
+        graph.op("MatMul", graph.op("Mul", part, factor), graph.widened(columns.T))
+        for part, (_, _, columns) in zip(points, parts, strict=True)
+    )
+    middle = graph.op("Sub", even, classifier.width)
+    if not odd:
+        return graph.op("Exp", middle)
+    sides = (graph.op("Exp", graph.op(sign, middle, *odd)) for sign in ("Add", "Sub"))
+    return graph.op("Mul", graph.op("Add", *sides), 0.5)

@@ -1,0 +1,58 @@
+"""What a head is fitted to predict."""
+
+from typing import NamedTuple, Protocol
+
+import numpy as np
+from numpy import ndarray
+
+from archc.errors import SettingsError
+from archc.solvers.calibration import ValidationScore, judge
+
+_MOST_EVEN_RATIO = 3  # of the commonest class to the rarest
+
+
+class Targets(Protocol):
+    """Shards hold each image's entry of `values`."""
+
+    @property
+    def values(self) -> ndarray: ...
+
+    @property
+    def outputs(self) -> int:
+        """How many scores a head gives for an image."""
+
+    def matrix(self, values: ndarray) -> ndarray:
+        """What a regression aims at, for these values."""
+
+    def completed(self, outputs: ndarray) -> ndarray:
+        """All scores, from outputs for the centred columns of `matrix`."""
+
+    def judged(self, scores: ndarray, values: ndarray) -> ValidationScore: ...
+
+
+class ClassLabels(NamedTuple):
+    values: ndarray  # indices into `classes`
+    classes: ndarray
+    balanced: bool = False  # whether all classes are to count as equally frequent
+
+    @property
+    def outputs(self) -> int:
+        return len(self.classes)
+
+    def matrix(self, values: ndarray) -> ndarray:
+        """Centred indicators sum to zero, and so do their outputs, so the last class need not be solved for."""
+        return values[:, None] == np.arange(self.outputs - 1)
+
+    def completed(self, outputs: ndarray) -> ndarray:
+        return np.hstack([outputs, -outputs.sum(1, keepdims=True)])
+
+    def judged(self, scores: ndarray, values: ndarray) -> ValidationScore:
+        return judge(scores, values)
+
+
+def balances(class_weight: str | None, labels: ndarray) -> bool:
+    """Whether a fit on these labels treats all classes as equally frequent."""
+    if class_weight not in ("auto", "balanced", "none", None):
+        raise SettingsError(f"class_weight must be auto, balanced or none, not {class_weight!r}")
+    sizes = np.unique(labels, return_counts=True)[1]
+    return bool(class_weight == "balanced" or (class_weight == "auto" and sizes.max() > _MOST_EVEN_RATIO * sizes.min()))

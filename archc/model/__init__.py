@@ -1,0 +1,1 @@
+"""A fitted network, its file and its ONNX graph."""

@@ -1,0 +1,231 @@
+"""A fitted network."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields, replace
+from functools import partial
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy import ndarray
+
+from archc.data import Images, as_images, as_labels, subset
+from archc.data.arrays import format_shape
+from archc.errors import DataError, SettingsError
+from archc.execution.inference import Extractor
+from archc.heads.classifiers import FittedClassifier
+from archc.language import Architecture, Bank, Branch, Shape, parse, shapes
+from archc.layers.kind import Weights
+from archc.model.file import read_model, write_model
+from archc.model.onnx import export
+from archc.model.parts import ModelParts
+from archc.plan.graph import Head, Output
+from archc.plan.lowering import distinct_layers, lower_network
+from archc.runtimes import runtime_for
+from archc.runtimes.local import LocalRuntime
+from archc.runtimes.protocol import Report, Runtime
+from archc.solvers.calibration import softmax
+
+_CLOSE_CALL = 0.15  # between the two best scores: about seven times what 16-bit products typically move them
+
+
+@dataclass(frozen=True, eq=False)
+class Predictions:
+    labels: ndarray
+    probabilities: ndarray  # of those labels
+
+    @classmethod
+    def of(cls, scores: ndarray, classes: ndarray) -> "Predictions":
+        return cls(classes[scores.argmax(1)], softmax(scores).max(1))
+
+    @classmethod
+    def joined(cls, parts: Sequence["Predictions"]) -> "Predictions":
+        return cls(*(np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(cls)))
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Model(ModelParts):
+    """Takes images as N×H×W or N×H×W×C arrays, of the size and on the scale that it was fitted on.
+
+    An image's results are the same, bit for bit, whatever other images come with it. A `cluster` is as for
+    `archc.fit`.
+    """
+
+    _extractors: dict[int, Extractor] = field(default_factory=dict, init=False)
+
+    def predict(self, images: Any, *, cluster: Any = None) -> ndarray:
+        """Each image's most probable class."""
+        with runtime_for(cluster, self.settings.threads) as runtime:
+            return predict_together([self], self.checked(images, runtime), runtime)[0].labels
+
+    def predict_proba(self, images: Any, *, cluster: Any = None) -> ndarray:
+        """N × classes."""
+        with runtime_for(cluster, self.settings.threads) as runtime:
+            return probabilities_of(self, self.checked(images, runtime), runtime)
+
+    def score(self, images: Any, labels: Any, *, cluster: Any = None) -> float:
+        """The accuracy, from 0 to 1. Labels are compared as text."""
+        predicted = self.predict(images, cluster=cluster)
+        return float(np.mean(predicted.astype(str) == self.known(as_labels(labels, len(predicted))).astype(str)))
+
+    def transform(self, images: Any, layer: int | str | None = None) -> ndarray:
+        """The features that the classifier gets, N × features; or the maps after one layer, N×H×W×C.
+
+        `layer` is the string up to that layer, or its index among the layers that `explain` lists.
+        """
+        head = None if layer is None else self._head_at(layer)
+        extractor = Extractor([head], self.weights, self.settings.optimize, 32) if head else self.extractor(32)
+        features = extractor.features(self.checked(images, LocalRuntime(self.settings.threads)), self.settings.cores)
+        return features.reshape(-1, *head.outputs[0].shape) if head else features
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write one file, whole or not at all, that `archc.load` reads."""
+        write_model(self, Path(path))
+
+    def export(self, path: str | PathLike[str]) -> None:
+        """Write an ONNX model that takes raw pixels, N×H×W×C in float32, and gives `predict_proba`."""
+        export(self, Path(path))
+
+    def reweighted(self, weights: Sequence[float]) -> "Model":
+        """With each class's odds multiplied by its weight."""
+        classifier, factors = _classifier_of(self), np.array(weights, float)
+        if (
+            factors.shape != self.classes.shape
+            or not (np.isfinite(factors) & (factors >= 0)).all()
+            or not factors.any()
+        ):
+            raise SettingsError("each class needs a finite weight from 0, and not all may be 0")
+        bias = classifier.bias + np.log(np.maximum(factors, 1e-300)).astype(np.float32)
+        shares = None if self.class_frequencies is None else self.class_frequencies * factors
+        frequencies = None if shares is None else shares / shares.sum()
+        return replace(self, classifier=replace(classifier, bias=bias), class_frequencies=frequencies)
+
+    def checked(self, x: Any, runtime: Runtime) -> Images:
+        """`x` as images, unless their shape or scale shows that they are not meant for this model."""
+        if (
+            getattr(x, "shape", None) in (self.input_shape, self.input_shape[:2])
+            and x.shape[1:] != self.input_shape[:2]
+        ):
+            raise DataError("this is one image, but a model takes a batch; pass image[None]")
+        images = as_images(x)
+        if images.shape[1:] != self.input_shape:
+            raise DataError(
+                f"the model takes {self.input_shape} images, but these are {format_shape(images.shape[1:])}"
+            )
+        self.scale.check(images, runtime.scan)
+        return images
+
+    def known(self, labels: ndarray) -> ndarray:
+        """The same labels, unless none of them is a class."""
+        if not np.isin(labels.astype(str), self.classes.astype(str)).any():
+            raise DataError(
+                f"no label is one of the model's classes: those are like {self.classes[0].item()!r}, "
+                f"and the labels like {labels[0].item()!r}"
+            )
+        return labels
+
+    def extractor(self, bits: int) -> Extractor:
+        if bits not in self._extractors:
+            self._extractors[bits] = Extractor([self.head], self.weights, self.settings.optimize, bits)
+        return self._extractors[bits]
+
+    @property
+    def sizes_seen(self) -> list[Shape]:
+        """Of the maps that reach each network's first filters, unless those look at single pixels."""
+        banks = ([p for p in net if isinstance(p.layer, Bank)] for net in shapes(self.architecture, self.input_shape))
+        return list(dict.fromkeys(own[0].input for own in banks if own and own[0].layer.least_side > 1))
+
+    def assumptions(self) -> dict[str, Any]:
+        """Ready for JSON."""
+        if self.class_frequencies is None:
+            return {"class_frequencies": None}
+        names = self.classes.astype(str).tolist()
+        return {"class_frequencies": dict(zip(names, self.class_frequencies.tolist(), strict=True))}
+
+    def __repr__(self) -> str:
+        return f"<archc model {self.architecture}: {self.input_shape} images, {len(self.classes)} classes>"
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_extractors": {}}
+
+    def _head_at(self, layer: int | str) -> Head:
+        places = distinct_layers(self.architecture, self.input_shape)
+        if isinstance(layer, str):
+            wanted = parse(layer).branches[0].layers
+            found = [network for network in places if tuple(placed.layer for placed in network) == wanted]
+        else:
+            found = places[layer:][:1] if -len(places) <= layer < len(places) else []
+        if not found:
+            raise SettingsError(
+                f"{self.architecture} has no layer {layer!r}; give the string up to a layer, "
+                f"or an index below {len(places)}"
+            )
+        layers = tuple(placed.layer for placed in found[0])
+        chain = lower_network(found[0], self.input_shape, self.architecture.symmetry)
+        return Head(Architecture((Branch(layers),)), (Output(layers, found[0][-1].output, (chain,)),))
+
+
+def load(path: str | PathLike[str], *, threads: int | None = None) -> Model:
+    """Read what `Model.save` or `archc fit --out` wrote. Nothing in the file is run, or trusted."""
+    parts = read_model(Path(path))
+    return Model(**vars(replace(parts, settings=replace(parts.settings, threads=threads))))
+
+
+def probabilities_of(model: Model, images: Images, runtime: Runtime) -> ndarray:
+    """Here and below, the images have been checked, or were read with the model's own preprocessing."""
+    parts = runtime.apply(partial(_scores, [model], 32), images, None)
+    return softmax(np.concatenate([scores for (scores,) in parts]).astype(np.float64))
+
+
+def predict_together(
+    models: Sequence[Model], images: Images, runtime: Runtime, report: Report = None
+) -> list[Predictions]:
+    """For models of one fit, with shared layers computed once."""
+    parts = runtime.apply(partial(_predictions, models), images, report)
+    return [Predictions.joined(of_one_model) for of_one_model in zip(*parts, strict=True)]
+
+
+def _predictions(models: Sequence[Model], images: Images, threads: int, report: Report) -> list[Predictions]:
+    """All images are scored with 16-bit products, and close calls again in float32, as `predict_proba` does."""
+    predictions = []
+    for model, scores in zip(models, _scores(models, 16, images, threads, report), strict=True):
+        second, first = np.partition(scores, -2, axis=1)[:, -2:].T
+        if (close := first - second < _CLOSE_CALL).any():
+            scores[close] = _scores([model], 32, subset(images, close), threads, None)[0]
+        if len(models) > 1:
+            model._extractors.clear()  # the packed weights of many models would add up
+        predictions.append(Predictions.of(scores, model.classes))
+    return predictions
+
+
+def _classifier_of(model: Model) -> FittedClassifier:
+    if model.classifier is None:
+        raise SettingsError("this model was fitted without labels, so it gives features (`transform`) and no classes")
+    return model.classifier
+
+
+def _finite_scores(classifier: FittedClassifier, bits: int, features: ndarray) -> ndarray:
+    with np.errstate(all="ignore"):
+        scores = classifier.scores(features, bits)
+    if not (np.isfinite(features).all() and np.isfinite(scores).all()):
+        raise DataError("the scores overflow: the model is damaged, or the pixels are far from the scale of its fit")
+    return scores
+
+
+def _scores(models: Sequence[Model], bits: int, images: Images, threads: int, report: Report) -> list[ndarray]:
+    first = models[0]
+    if len(models) == 1:
+        extractor = first.extractor(bits)
+    else:
+        banks = {prefix: filters for model in models for prefix, filters in model.banks.items()}
+        extractor = Extractor(
+            [model.head for model in models], Weights(first.scale, banks), first.settings.optimize, bits
+        )
+    finish = [partial(_finite_scores, _classifier_of(model), bits) for model in models]
+    blocks, done = [], 0
+    for block in extractor.each_block(images, finish, threads):
+        blocks.append(block)
+        if report:
+            report((done := done + len(block[0])) / len(images))
+    return [np.concatenate(parts) for parts in zip(*blocks, strict=True)]

@@ -1,0 +1,42 @@
+"""All that a model consists of."""
+
+from dataclasses import dataclass, field
+
+from numpy import ndarray
+
+from archc.data import Preprocessing
+from archc.data.scale import PixelScale
+from archc.heads.classifiers import FittedClassifier
+from archc.heads.features import Choice
+from archc.language import Architecture, Shape
+from archc.layers.kind import Banks, Weights
+from archc.plan.graph import Head
+from archc.plan.lowering import lower_head
+from archc.support.settings import Settings
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class ModelParts:
+    architecture: Architecture
+    preprocessing: Preprocessing  # how image files become its input
+    scale: PixelScale
+    banks: Banks
+    classifier: FittedClassifier | None  # None if it was fitted without labels, for its features alone
+    classes: ndarray  # in the order of `predict_proba`'s columns
+    class_frequencies: ndarray | None  # that the probabilities assume; None for the training images', unrecorded
+    seen: ndarray | None  # the sorted hashes of the labelled images of the fit, if they were recorded
+    choice: Choice
+    settings: Settings
+    stages: dict[str, float] = field(default_factory=dict)  # the seconds that each stage of the fit took
+
+    @property
+    def input_shape(self) -> Shape:
+        return Shape(*self.preprocessing.shape)
+
+    @property
+    def head(self) -> Head:
+        return lower_head(self.architecture, self.input_shape)
+
+    @property
+    def weights(self) -> Weights:
+        return Weights(self.scale, self.banks)

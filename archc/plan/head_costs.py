@@ -1,0 +1,65 @@
+"""What it costs to fit and apply each kind of classifier."""
+
+from archc.language import CappedKernel, Kernel, Logit, Ridge
+from archc.plan import sizes
+from archc.plan.costs import CALL, MEMORY_BYTE, Cost, Estimate, eigenvectors, products
+from archc.plan.graph import Head
+from archc.plan.members import members
+from archc.plan.problem import Problem
+
+
+def head_estimate(head: Head, problem: Problem) -> Estimate:
+    estimates = {Logit: _linear, Ridge: _linear, Kernel: _kernel, CappedKernel: _kernel}
+    return estimates[type(head.architecture.classifier)](head, problem)
+
+
+def classifier_parameters(head: Head, problem: Problem) -> int:
+    if not isinstance(head.architecture.classifier, Kernel):
+        return (head.features + 1) * problem.classes
+    size = _embedded_size(head, problem)
+    return sum(head.widths) * size + head.centres(problem.images) * (size + problem.classes)
+
+
+def _axes(rows: int, features: int, axes: int) -> Cost:
+    return products(4 * rows * features * axes) + eigenvectors(min(axes, rows, features), 32)
+
+
+def _linear(head: Head, problem: Problem) -> Estimate:
+    weights = head.features * problem.classes
+    evaluation = Cost(4 * weights, max(4 * weights * 1.4, 90 * head.features) + 300 * problem.classes) * problem.images
+    direction = Cost(0, (4 * sizes.PRECONDITIONER_RANK + 16 * MEMORY_BYTE * sizes.LBFGS_HISTORY) * weights + 40 * CALL)
+    rows = sizes.sample_rows(problem.images, head.features)
+    axes = (_axes(rows, own.stop - own.start, sizes.PRECONDITIONER_RANK) for own in members(head, problem.images))
+    cost = sum(axes, (evaluation + direction) * sizes.LOSS_EVALUATIONS)
+    sample = 4 * head.features * (2 * rows + 2 * sizes.PRECONDITIONER_RANK)
+    history = 4 * (weights * (2 * sizes.LBFGS_HISTORY + 16) + head.features * sizes.PRECONDITIONER_RANK)
+    return Estimate(cost, max(sample, history), 4 * sizes.FEATURE_BLOCK * head.features + 12 * weights)
+
+
+def _embedded_size(head: Head, problem: Problem) -> int:
+    assert isinstance(head.architecture.classifier, Kernel)
+    axes, most = head.architecture.classifier.axes, min(sum(head.widths), problem.images)
+    return min(axes, most) + (min(-(-axes // 2), most) if head.has_odd_part else 0)
+
+
+def similarity_cost(head: Head, problem: Problem) -> Cost:
+    """Of one pair of images."""
+    return products(_embedded_size(head, problem), 16) + Cost(20, 60 * head.sides)
+
+
+def _kernel(head: Head, problem: Problem) -> Estimate:
+    assert isinstance(head.architecture.classifier, Kernel)
+    size, centres, even = _embedded_size(head, problem), head.centres(problem.images), sum(head.widths)
+    rows = sizes.embedding_rows(problem.images, head.features, head.architecture.classifier.axes)
+    block = min(centres, sizes.KERNEL_BLOCK)
+    candidates = sizes.candidate_centres(problem.images, centres)
+    trial = min(centres, sizes.KERNEL_TRIAL)
+    embedding = _axes(rows, even, size) + (products(even * size, 16) + Cost(0, 200 * head.features)) * candidates
+    choosing = products(2 * trial**2 * size + trial**3) + Cost(0, 2000 * trial**2)
+    each_product = Cost(4 * problem.classes, 10 + 5 * problem.classes) * sizes.KERNEL_ITERATIONS
+    pairs = centres * (centres + block) / 2 + (centres * candidates / 3 if problem.images > centres else 0)
+    solving = (similarity_cost(head, problem) + each_product) * pairs + products(1.5 * centres * block**2)
+    vectors = 4 * centres * (size + block + 12 * problem.classes) + 32 * block**2
+    memory = max(8 * rows * head.features, vectors + 12 * even * size, 6 * candidates * size + 50 * trial**2)
+    per_thread = 4 * sizes.FEATURE_BLOCK * head.features + 8 * block * (block + size) + 4 * centres * problem.classes
+    return Estimate(embedding + choosing + solving, memory, per_thread)

@@ -1,0 +1,93 @@
+"""Lowering: architectures become a graph, with every layer as it is written."""
+
+from collections.abc import Iterator, Sequence
+
+from archc.language import Architecture, Bank, Km, Network, Pool, Shape, Symmetry, shapes
+from archc.plan.bank_costs import solver_of
+from archc.plan.graph import Graph, Head, Output, Solve
+from archc.plan.mirror import pairs_up
+from archc.plan.ops import Apply, Chain, Code, Convolve, Move, Prefix, Scale
+from archc.plan.problem import Problem
+
+_PATCHES = range(30_000, 400_000)
+_MOST_PATCH_VALUES = 50_000_000
+_IMAGES_FOR_PATCHES = 4000
+_MOST_PIXELS = 80_000_000
+_MOST_POOLED = 50_000_000  # pooling builds a matrix with so many weights
+
+
+def lower(architectures: Sequence[Architecture], problem: Problem) -> Graph:
+    """The plain graph: one solve for each distinct bank."""
+    for architecture in architectures:
+        check_sizes(architecture, problem.shape)
+    solves = (
+        solve
+        for architecture in architectures
+        for network in shapes(architecture, problem.shape)
+        for solve in _solves(network, architecture.symmetry, problem)
+    )
+    heads = (lower_head(architecture, problem.shape) for architecture in architectures)
+    return Graph(tuple(dict.fromkeys(solves)), tuple(heads), problem)
+
+
+def distinct_layers(architecture: Architecture, shape: Shape) -> list[Network]:
+    """Each layer with those before it, once however many networks share it, in the order of a walk down the tree."""
+    starts = dict.fromkeys(net[: depth + 1] for net in shapes(architecture, shape) for depth in range(len(net)))
+    numbers = {start: number for number, start in enumerate(starts)}
+    return sorted(starts, key=lambda start: [numbers[start[: depth + 1]] for depth in range(len(start))])
+
+
+def lower_head(architecture: Architecture, shape: Shape) -> Head:
+    mirror = architecture.symmetry.mirror
+
+    def output(network: Network) -> Output:
+        layers, chain = tuple(placed.layer for placed in network), lower_network(network, shape, architecture.symmetry)
+        if mirror is None or pairs_up(layers, shape):
+            return Output(layers, chain[-1].output, (chain,), pairs_up=mirror is not None)
+        return Output(layers, chain[-1].output, (chain, (chain[0], Move(shape, shape, mirror), *chain[1:])))
+
+    return Head(architecture, tuple(map(output, shapes(architecture, shape))))
+
+
+def check_sizes(architecture: Architecture, shape: Shape) -> None:
+    """Fits and model files share these limits, so that whatever can be fitted can be saved."""
+    if shape.height * shape.width > _MOST_PIXELS:
+        raise architecture.error(None, f"the images are {shape}, over the limit of {_MOST_PIXELS:,} pixels")
+    for layer, before, after, _ in (placed for network in shapes(architecture, shape) for placed in network):
+        if isinstance(layer, Pool) and max(before.height * after.height, before.width * after.width) > _MOST_POOLED:
+            cause = f"{layer} would turn a map of {before} into {after}"
+            limit = f"a side before pooling, times the same side after it, may be {_MOST_POOLED:,} at most"
+            raise architecture.error(layer, f"{cause}, but {limit}", "use smaller images, or a longer stride")
+
+
+def lower_network(network: Network, shape: Shape, symmetry: Symmetry) -> Chain:
+    chain: Chain = (Scale(shape, shape),)
+    for depth, (layer, before, after, _) in enumerate(network):
+        banks = (_prefix(network[: depth + 1], symmetry),)
+        if isinstance(layer, Km):
+            whitened = after._replace(channels=layer.window_values(before.channels))
+            chain += (Convolve(before, whitened, banks, layer.size), Code(whitened, after, banks, 1))
+        elif isinstance(layer, Bank):
+            chain += (Convolve(before, after, banks, layer.size),)
+        else:
+            chain += (Apply(before, after, layer),)
+    return chain
+
+
+def _prefix(network: Network, symmetry: Symmetry) -> Prefix:
+    return Prefix(tuple(placed.layer for placed in network), symmetry)
+
+
+def _solves(network: Network, symmetry: Symmetry, problem: Problem) -> Iterator[Solve]:
+    for depth, placed in enumerate(network):
+        if isinstance(placed.layer, Bank):
+            chain = lower_network(network[:depth], problem.shape, symmetry)
+            solve = Solve((_prefix(network[: depth + 1], symmetry),), chain, placed.input)
+            yield solve if solve.supervised else _with_patch_sample(solve, problem)
+
+
+def _with_patch_sample(solve: Solve, problem: Problem) -> Solve:
+    each = solver_of(solve).windows_per_filter
+    patches = min(max(each * solve.filters, _PATCHES.start), _PATCHES.stop)
+    patches = min(patches, max(_MOST_PATCH_VALUES // solve.dimension, 4 * solve.filters))
+    return solve.sampled(patches, min(problem.images + problem.unlabeled, _IMAGES_FOR_PATCHES))

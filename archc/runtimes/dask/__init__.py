@@ -1,0 +1,1 @@
+"""Fitting and scoring on a Dask cluster. Only this package imports Dask."""

@@ -1,0 +1,1 @@
+"""What users call: fit, experiment, sweep, evaluate and explain, and the presets that they use."""

@@ -1,0 +1,111 @@
+"""The one way from architectures and a training set to models: compile, then execute."""
+
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from archc.data import Images
+from archc.data.scale import PixelScale
+from archc.execution.map_tasks import Brightness
+from archc.execution.shard import Shard, collected
+from archc.fitting.checkpoints import Checkpoints
+from archc.fitting.context import FitContext
+from archc.fitting.executor import Executor, HeldImages
+from archc.fitting.training_set import TrainingSet
+from archc.language import Architecture
+from archc.layers.kind import Banks, Weights
+from archc.model.model import Model
+from archc.plan.compiler import Plan, build_graph
+from archc.plan.graph import Graph
+from archc.support import machine
+
+_PIXELS_FOR_SCALE = 4_000_000
+_FEWEST_IMAGES_FOR_SCALE = 200
+
+
+def fit_together(
+    architectures: Sequence[Architecture],
+    training: TrainingSet,
+    context: FitContext,
+    test: Images | None = None,
+    frozen: Weights | None = None,
+) -> Iterator[list[Model]]:
+    """Yield models as they are finished. Scoring `test` is left room for, but not done. `frozen` banks are kept.
+
+    All that are fitted on the same images, which is all with the same Shift, share one graph.
+    """
+    for copies in dict.fromkeys(architecture.shifts for architecture in architectures):
+        alike = [architecture for architecture in architectures if architecture.shifts == copies]
+        graph = build_graph(alike, training.problem(test).with_copies(copies), context.settings.optimize)
+        with closing(context.progress):
+            yield from _fit_graph(graph, training, copies, context, frozen)
+
+
+def _fit_graph(
+    graph: Graph, training: TrainingSet, copies: int, context: FitContext, frozen: Weights | None
+) -> Iterator[list[Model]]:
+    runtime, settings, progress, budget = context
+    key = None
+    if settings.cache and not frozen:  # threads and workers change the rounding
+        key = training.digest(runtime.scan), copies, settings.seed, budget.client.threads, budget.workers
+
+    def resumed(graph: Graph, known: Banks, with_held_out: bool) -> dict[str, Any]:
+        checkpoints = Checkpoints(graph, key, with_held_out)
+        if found := {prefix: fitted for prefix, fitted in checkpoints.load().items() if prefix not in known}:
+            progress.note(f"from the cache: {', '.join(str(prefix.bank) for prefix in found)}")
+        return {"plan": context.plan(graph, banks := {**known, **found}), "banks": banks, "checkpoints": checkpoints}
+
+    start = resumed(graph, frozen.banks if frozen else {}, False)  # refuses what cannot fit before any work is done
+    with _held(training, copies, context, start["plan"]) as images:
+        scale = frozen.scale if frozen else _pixel_scale(images, settings.seed, budget.client.threads)
+        first = Executor(**start, images=images, context=context, scale=scale)
+        progress.expect(first.plan.seconds(1 / machine.core_flops()))
+        yield from _models(first)
+        if first.deferred:
+            kept = {p: first.banks[p] for solve in graph.solves if frozen or not solve.sees_labels for p in solve.banks}
+            again = resumed(replace(graph, heads=tuple(first.deferred)), kept, True)
+            yield from _models(replace(first, **again, choices=first.deferred))
+
+
+def _models(run: Executor) -> Iterator[list[Model]]:
+    training = run.images.training
+    common: dict[str, Any] = {
+        "preprocessing": training.preprocessing,
+        "scale": run.scale,
+        "settings": run.context.settings,
+    }
+    seen = np.unique(training.fingerprints["content"])
+    for finished in run.run():
+        yield [
+            Model(
+                **common, architecture=head.architecture, banks={prefix: run.banks[prefix] for prefix in head.banks},
+                classifier=classifier, classes=training.targets.classes[: None if classifier else 0],
+                class_frequencies=frequencies, seen=seen, choice=choice, stages=run.seconds_for(head),
+            )
+            for head, choice, classifier, frequencies in finished
+        ]  # fmt: skip
+
+
+@contextmanager
+def _held(training: TrainingSet, copies: int, context: FitContext, plan: Plan) -> Iterator[HeldImages]:
+    whole = training.shard(copies, context.settings.seed)
+    with ExitStack() as stack:
+        labelled, unlabeled = stack.enter_context(context.runtime.holding(whole, plan)), None
+        if training.unlabeled is not None:
+            rows = np.arange(len(training.unlabeled))
+            others = Shard(training.unlabeled, np.zeros_like(rows), rows < 0, whole.numbers.max() + 1 + rows)
+            unlabeled = stack.enter_context(context.runtime.holding(others, plan))
+        yield HeldImages(training, whole, labelled, unlabeled)
+
+
+def _pixel_scale(held: HeldImages, seed: int, threads: int) -> PixelScale:
+    images = held.whole.images
+    count = max(_PIXELS_FOR_SCALE // math.prod(images.shape[1:]), _FEWEST_IMAGES_FOR_SCALE)
+    totals = held.labelled.sum(Brightness(seed, count / len(images)), threads, lambda _: None)
+    means, variances, extremes = (collected(totals, name) for name in ("means", "variances", "extremes"))
+    least, most = float(extremes.min()), float(extremes.max())
+    return PixelScale.of(means.mean(0), variances.mean(0) + means.var(0), least, most, images.dtype)

@@ -1,0 +1,90 @@
+"""Applies a fitted model to files and data sets."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from archc.data import Dataset, Preprocessing, Split, read_images
+from archc.data.files.listing import normal_label
+from archc.data.files.readers import PathName
+from archc.data.grouping import with_repeats_of
+from archc.data.levels import usual_levels
+from archc.errors import DataError, SettingsError
+from archc.model.model import Model, predict_together, probabilities_of
+from archc.results.evaluation import Evaluation
+from archc.results.file_predictions import FilePredictions
+from archc.runtimes import runtime_for
+
+
+def predict_files(
+    model: Model,
+    paths: PathName | Iterable[PathName],
+    *,
+    top: int = 1,
+    bit_depth: int | None = None,
+    skip_unreadable: bool = False,
+    cluster: Any = None,
+) -> FilePredictions:
+    """What `archc predict` does, for image files and all images below folders."""
+    if top < 1:
+        raise SettingsError(f"top must be at least 1, not {top}")
+    threads = model.settings.threads
+    with runtime_for(cluster, threads) as runtime:
+        images, names, skipped = read_images(
+            paths, preprocessing_of(model), skip_unreadable, threads, runtime.open_batch, bit_depth=bit_depth
+        )
+        probabilities = probabilities_of(model, images, runtime)
+    best = np.argsort(-probabilities, axis=1, kind="stable")[:, :top]
+    return FilePredictions(names, model.classes[best], np.take_along_axis(probabilities, best, 1), skipped)
+
+
+def evaluate(
+    model: Model,
+    data: Dataset | PathName,
+    *,
+    bit_depth: int | None = None,
+    encoding: str | None = None,
+    cluster: Any = None,
+) -> Evaluation:
+    """What `archc eval` does: scores the test split, or else the validation split, or else all images."""
+    threads, fitted = model.settings.threads, preprocessing_of(model)
+    with runtime_for(cluster, threads) as runtime:
+        dataset = runtime.load(data, preprocessing=fitted, bit_depth=bit_depth, encoding=encoding)
+        splits = {"test": dataset.test, "validation": dataset.validation, "all": dataset.train}
+        name, split = next((name, split) for name, split in splits.items() if split)
+        if dataset.preprocessing not in (fitted, model.preprocessing):
+            model.checked(split.images, runtime)
+            _check_same_depth(dataset, fitted)
+        others, repeats = [other for other in splits.values() if other and other is not split], None
+        (predictions,) = predict_together([model], split.images, runtime)
+        split = _in_spelling_of(model, split) if dataset.preprocessing else split
+        model.known(split.labels)
+        if model.seen is not None:
+            split, repeats = with_repeats_of(model.seen, split, others, runtime.scan, model.settings.cores)
+        return Evaluation(split, predictions, name, repeats)
+
+
+def preprocessing_of(model: Model) -> Preprocessing:
+    """How files become the model's input. A deep model with no record of levels has its brightest pixel to go by."""
+    fitted = model.preprocessing
+    if fitted.levels or fitted.dtype != np.uint16:
+        return fitted
+    return replace(fitted, levels=usual_levels(min(model.scale.peak, fitted.white or 1) / np.array([4, 2, 1])))
+
+
+def _check_same_depth(dataset: Dataset, fitted: Preprocessing) -> None:
+    loaded = dataset.preprocessing
+    if loaded and fitted.white and (loaded.white, loaded.white_is_assumed) != (fitted.white, fitted.white_is_assumed):
+        raise DataError(
+            f"{dataset.name} may not have been loaded at the depth of the training images; "
+            "pass its path, so that it is read as they were"
+        )
+
+
+def _in_spelling_of(model: Model, split: Split) -> Split:
+    """Labels from folders and tables have plain spaces, which the model's classes may not."""
+    classes = model.classes.astype(str).tolist()
+    spellings = {normal_label(name): name for name in classes} | {name: name for name in classes}
+    return replace(split, labels=np.array([spellings.get(label, label) for label in split.labels.tolist()]))

@@ -1,0 +1,102 @@
+"""Many architectures on one data set, compiled into one graph."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from archc.data.fingerprints import fingerprints_of
+from archc.errors import BudgetError, SettingsError
+from archc.fitting.training_set import digest_of
+from archc.language import Architecture, Candidate, ShapeError, expand
+from archc.language.limits import MAX_CANDIDATES
+from archc.results.result import Result
+from archc.runtimes import runtime_for
+from archc.support import cache
+from archc.support.settings import Settings
+from archc.workflows.experiment import Data, training_samples
+from archc.workflows.trial import Trial
+
+MOST_SEEDS = 100
+
+
+def sweep(
+    patterns: str | Iterable[str | Candidate],
+    data: Data,
+    *,
+    seeds: int = 1,
+    train_limit: int | None = None,
+    fold: int | None = None,
+    class_weight: str | None = "auto",
+    progress: bool = False,
+    cluster: Any = None,
+    **settings: Any,
+) -> list[Result]:
+    """Fit every candidate of the patterns, with `seeds` seeds each, and rank them by validation accuracy.
+
+    Where classes are balanced, so is that accuracy.
+    A candidate that cannot be fitted comes last, with its `error`. The other options are as for `experiment`.
+    """
+    if not 1 <= seeds <= MOST_SEEDS:
+        raise SettingsError(f"seeds must be from 1 to {MOST_SEEDS}, not {seeds}")
+    candidates = candidates_of(patterns)
+    runs: dict[str, list[Result]] = {c.text: [] if c.architecture else [_refusal(c.text, c.error)] for c in candidates}
+    architectures = [candidate.architecture for candidate in candidates if candidate.architecture]
+    options = Settings(**settings)
+    with runtime_for(cluster, options.threads) as runtime:
+        dataset = runtime.load(data, memory=options.memory)
+        for seed in range(options.seed, options.seed + seeds):
+            for name, part in training_samples(dataset, train_limit, fold, seed):
+                title = ", ".join(filter(None, (name, f"seed {seed}" if seeds > 1 else "")))
+                trial = Trial.of(title, part, class_weight, runtime, replace(options, seed=seed), progress)
+                for result in _rows(trial, architectures):
+                    runs[result.architecture].append(result)
+    rows = (next((run for run in group if run.error), None) or Result.mean_of(group) for group in runs.values())
+    return sorted(rows, key=lambda row: (row.error is not None, -row.merit))
+
+
+def candidates_of(patterns: str | Iterable[str | Candidate]) -> list[Candidate]:
+    found: dict[str, Candidate] = {}
+    for pattern in [patterns] if isinstance(patterns, str) else patterns:
+        found.update((c.text, c) for c in ([pattern] if isinstance(pattern, Candidate) else expand(str(pattern))))
+        if len(found) > MAX_CANDIDATES:
+            raise SettingsError(f"a sweep may have at most {MAX_CANDIDATES:,} candidates")
+    return list(found.values())
+
+
+def _rows(trial: Trial, architectures: Sequence[Architecture]) -> Iterator[Result]:
+    """Each is checkpointed as it is finished."""
+    (runtime, settings, progress, _), training, test = trial.context, trial.training_set(), trial.dataset.test
+    context = settings.cache and (
+        training.digest(runtime.scan),
+        test
+        and digest_of(
+            test.images, np.concatenate(runtime.scan(fingerprints_of, test.images)), test.labels, test.groups
+        ),
+        settings.seed,
+        settings.optimize,
+    )
+    pending: dict[str, tuple[Architecture, float]] = {}
+    for architecture in architectures:
+        if context and (saved := cache.read(cache.key_of(context, str(architecture)))):
+            progress.note(f"from the cache: {architecture}")
+            yield Result(**json.loads(str(saved["result"])))
+            continue
+        try:
+            alone = trial.context.plan_alone(architecture, training.problem(trial.dataset.test_images))
+            pending[str(architecture)] = architecture, alone.cost.flops / 1e12
+        except (ShapeError, BudgetError) as error:
+            yield _refusal(str(architecture), error)
+    if not pending:
+        return
+    for result in trial.results([architecture for architecture, _ in pending.values()], training):
+        row = replace(result, tflop=pending[result.architecture][1], model=None, evaluation=None)
+        if context:
+            cache.write(cache.key_of(context, row.architecture), {"result": np.array(json.dumps(row.to_dict()))})
+        yield row
+
+
+def _refusal(text: str, error: Exception | None) -> Result:
+    return Result(text, runs=0, error=getattr(error, "cause", str(error)))

@@ -1,0 +1,78 @@
+"""Every kind of layer and classifier, through all that archc does with one. A new kind needs a place in NETWORKS."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import onnxruntime
+import pytest
+from cluster.rig import IMAGES, LABELS, NEW_IMAGES, ONCE, assert_same_model, started
+from pictures import trial_of
+
+import archc
+from archc.language import Architecture, Branch, Classifier, Layer, Logit, Tap, Wk
+from archc.language.layers import walk
+from archc.language.nodes import NODE_TYPES
+from archc.workflows.driver import fit_together
+
+NETWORKS = [
+    "Km(3,8)-AP(2,2)-C(2,8)-R2-AP2",
+    "Rand(3,6)-R-MP(2,2)-C_PCA(2,6)-Pow(0.5)-L2P2-Ridge",
+    "Flip-Wk(3,8,10)-R2-Tap(GP2)-AP(2,2)-C_EWM(2,6)-R2-AP2 + Cut(1,4)-R2-AP1-Kernel(16)",
+    "Flip-Shift(2)-Grey-Wh(3,6)-Ex(2,8)-R-GP2 + Wk(3,4)-R-AP2-Kernel(16,200)",
+]
+
+
+@pytest.fixture(scope="module")
+def client():
+    with started(2) as client:
+        yield client
+
+
+def test_no_kind_is_missing():
+    trees = list(map(archc.parse, NETWORKS))
+    nodes = [
+        *(n for tree in trees for branch in tree.branches for n in walk(branch.layers)),
+        *(t.classifier for t in trees),
+    ]
+    assert set(map(type, nodes)) == {kind for kind in NODE_TYPES.values() if issubclass(kind, Layer | Classifier)}
+
+
+@pytest.mark.parametrize("text", NETWORKS)
+def test_fit_explain_save_load_export_and_a_cluster(text, client, tmp_path):
+    model = archc.fit(text, IMAGES, LABELS, **ONCE)
+    expected = model.predict_proba(NEW_IMAGES)
+    assert archc.explain(text, model.input_shape, 3).features == model.transform(NEW_IMAGES).shape[1]
+    model.save(tmp_path / "model")
+    loaded = archc.load(tmp_path / "model")
+    assert np.array_equal(loaded.predict_proba(NEW_IMAGES), expected)
+    loaded.export(tmp_path / "model.onnx")
+    (exported,) = onnxruntime.InferenceSession(tmp_path / "model.onnx").run(None, {"images": NEW_IMAGES.astype("f4")})
+    assert exported == pytest.approx(expected, abs=1e-3)
+    assert_same_model(archc.fit(text, IMAGES, LABELS, cluster=client, **ONCE), model)
+
+
+@dataclass(frozen=True)
+class NewBank(Wk):
+    pass
+
+
+@dataclass(frozen=True)
+class NewClassifier(Logit):
+    pass
+
+
+@pytest.mark.parametrize(("layers", "classifier"), [((NewBank(3, 4),), Logit()), ((Tap(),), NewClassifier())])
+def test_an_unknown_kind_is_not_taken_for_its_base(layers, classifier):
+    with pytest.raises(KeyError, match="New"):
+        archc.fit(Architecture((Branch(layers),), classifier), IMAGES, LABELS)
+
+
+def test_an_unknown_layer_is_not_assumed_to_commute_with_a_mirror():
+    assert Layer.mirrored_order(Tap(), [1, 0], 4) is None
+
+
+def test_frozen_banks_are_kept_and_a_new_head_is_fitted():
+    first, trial = archc.fit(NETWORKS[0], IMAGES, LABELS), trial_of(IMAGES[:90], LABELS[:90] > 0)
+    ((second,),) = fit_together([first.architecture], trial.training_set(), trial.context, frozen=first.weights)
+    assert np.array_equal(second.transform(NEW_IMAGES), first.transform(NEW_IMAGES))
+    assert second.score(IMAGES, LABELS > 0) > 0.9
