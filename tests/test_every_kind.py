@@ -12,6 +12,7 @@ import archc
 from archc.language import Architecture, Branch, Classifier, Layer, Logit, Tap, Wk
 from archc.language.layers import walk
 from archc.language.nodes import NODE_TYPES
+from archc.pretrained import catalogue
 from archc.workflows.driver import fit_together
 
 NETWORKS = [
@@ -19,6 +20,8 @@ NETWORKS = [
     "Rand(3,6)-R-MP(2,2)-C_PCA(2,6)-Pow(0.5)-L2P2-Ridge",
     "Flip-Wk(3,8,10)-R2-Tap(GP2)-AP(2,2)-C_EWM(2,6)-R2-AP2 + Cut(1,4)-R2-AP1-Kernel(16)",
     "Flip-Shift(2)-Grey-Wh(3,6)-Ex(2,8)-R-GP2 + Wk(3,4)-R-AP2-Kernel(16,200)",
+    "Dino(42,2)-Tap(Spread)-C(1,4)-R2-AP2 + DinoToken(42,3) + VFlip-ConvNext(32,3)-Wh(1,4)-Top(3)-Ridge",
+    "Flip-Size(9)-Turn-Wk(3,8)-R2-MP2 + Size(10,16)-Km(3,8)-AP2 + Dino(28,1)-AP1-Blend(16)",
 ]
 
 
@@ -26,6 +29,10 @@ NETWORKS = [
 def client():
     with started(2) as client:
         yield client
+
+
+def install_tiny_networks(networks):
+    catalogue.BACKBONES.update(networks)
 
 
 def test_no_kind_is_missing():
@@ -38,10 +45,15 @@ def test_no_kind_is_missing():
 
 
 @pytest.mark.parametrize("text", NETWORKS)
-def test_fit_explain_save_load_export_and_a_cluster(text, client, tmp_path):
+def test_fit_explain_save_load_export_and_a_cluster(text, client, tmp_path, tiny_networks):
+    client.run(install_tiny_networks, tiny_networks)
     model = archc.fit(text, IMAGES, LABELS, **ONCE)
     expected = model.predict_proba(NEW_IMAGES)
-    assert archc.explain(text, model.input_shape, 3).features == model.transform(NEW_IMAGES).shape[1]
+    assert (
+        archc.explain(text, model.input_shape, 3).features
+        >= model.head.features
+        == model.transform(NEW_IMAGES).shape[1]
+    )
     model.save(tmp_path / "model")
     loaded = archc.load(tmp_path / "model")
     assert np.array_equal(loaded.predict_proba(NEW_IMAGES), expected)

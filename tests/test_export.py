@@ -1,5 +1,4 @@
 import json
-import sys
 
 import numpy as np
 import onnx
@@ -86,9 +85,3 @@ def test_a_model_past_the_size_limit_is_refused(tmp_path, monkeypatch):
     with pytest.raises(archc.ArchcError, match="an ONNX file holds at most 1 kB"):
         archc.fit(SMALL, *striped_set(30)).export(tmp_path / "model.onnx")
     assert not list(tmp_path.iterdir())
-
-
-def test_without_onnx_the_extra_is_named(tmp_path, monkeypatch):
-    monkeypatch.setitem(sys.modules, "onnx", None)
-    with pytest.raises(archc.ArchcError, match=r"pip install .*\[onnx\]"):
-        archc.fit(SMALL, *striped_set(30)).export(tmp_path / "model.onnx")

@@ -5,19 +5,23 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import archc
+from archc.data import Description
 from archc.display.explanation import plan_details
 from archc.language import Shape
-from archc.workflows.presets import PRESETS, preset_architecture
+from archc.workflows.presets import Preset, Request, ladder
 
 sides = st.integers(1, 40) | st.integers(41, 1500)
 
 
-@given(st.sampled_from(list(PRESETS)), sides, sides, st.sampled_from([1, 3, 16]), st.integers(2, 10**6), st.booleans())
-def test_every_shape_gets_a_string_that_fits_it(name, height, width, channels, images, both):
-    architecture = preset_architecture(name, Shape(height, width, channels), images, both, both)
-    assert archc.parse(str(architecture)) == architecture
-    assert len(archc.shapes(architecture, (height, width, channels))) in (1, 2, 3, 4)
-    assert not architecture.shifts or images * (1 + architecture.shifts) <= architecture.classifier.most_centres
+@given(sides, sides, st.sampled_from([1, 3, 16]), st.integers(2, 10**6), st.booleans(), st.booleans())
+def test_every_shape_gets_strings_that_fit_it(height, width, channels, images, both, size_is_given):
+    shape = Shape(height, width, channels)
+    for preset in ladder(Request(None, both, 1), Description(shape, 2, images, 0, size_is_given)):
+        architecture = preset.architecture(shape, images, both, both)
+        assert archc.parse(str(architecture)) == architecture
+        assert archc.shapes(architecture, shape)
+        assert not architecture.shifts or images * (1 + architecture.shifts) <= architecture.classifier.most_centres
+        assert not preset.network_side or (both and min(height, width) > 48)
 
 
 def test_validation_refuses_flip_where_left_and_right_differ():
@@ -44,13 +48,8 @@ def test_validation_refuses_shift_where_position_is_the_class():
 @pytest.mark.parametrize("channels", [1, 3])
 def test_every_bank_of_the_best_preset_is_explained(channels):
     shape = Shape(32, 32, channels)
-    details = plan_details(archc.explain(preset_architecture("best", shape, 1000, True), shape, 10, images=1000))
+    details = plan_details(archc.explain(Preset("best").architecture(shape, 1000, shift=False), shape, 10, images=1000))
     assert [details.count(f"{solver} in") for solver in ("k-means", "covariance", "exemplars", "cuts")] == [2, 2, 2, 1]
-
-
-def test_an_unknown_preset():
-    with pytest.raises(archc.SettingsError, match="fast, default, best"):
-        preset_architecture("quick", Shape(8, 8, 1), 10, False)
 
 
 def test_classes_that_differ_only_in_colour_survive_a_blank_detail_branch():

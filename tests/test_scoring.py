@@ -11,9 +11,9 @@ from archc.data import Dataset, Split
 from archc.data.grouping import grouped
 from archc.data.images import scan
 from archc.data.outer_folds import outer_folds
+from archc.fitting.executor import Executor
 from archc.model.model import Predictions
 from archc.results.evaluation import Evaluation
-from archc.workflows.preset_choice import PresetChoice
 
 
 def evaluation(labels, predicted, probabilities=None):
@@ -75,17 +75,24 @@ def test_without_a_test_split_the_model_is_fitted_on_everything(count, scored_on
     np.testing.assert_array_equal(result.model.predict_proba(images[:9]), whole.predict_proba(images[:9]))
 
 
-def test_a_preset_never_chooses_with_the_images_that_score_it(monkeypatch):
-    sizes = []
-
-    def choose(choice):
-        sizes.append((choice.preset, len(choice.training.images)))
-        return archc.parse(SMALL)
-
-    monkeypatch.setattr(PresetChoice, "architecture", choose)
-    result = archc.experiment("fast", Dataset("stripes", Split(*striped_set(30))))
-    assert sizes == [("fast", 30)] + [("fast", 24)] * 5
-    assert (result.architecture, "preset" in result.stages) == (SMALL, True)
+@pytest.mark.parametrize("class_weight", ["none", "balanced"])
+@pytest.mark.parametrize(
+    ("count", "text"), [(200, "Wk(3,8)-R2-GP2 + Cut(1,8)-R2-AP1 + Tap-Blend"), (1100, "Shift-Kernel")]
+)
+def test_a_kernel_is_cross_validated_on_features_computed_once(count, text, class_weight, monkeypatch):
+    passes, full_pass = [], Executor._full_pass
+    monkeypatch.setattr(Executor, "_full_pass", lambda *given: passes.append(1) or full_pass(*given))
+    images, labels = striped_set(count, 2, noise=60)
+    order = np.random.default_rng(0).permutation(count)
+    real, shuffled = (
+        archc.experiment(text, Dataset("stripes", Split(images, each)), class_weight=class_weight)
+        for each in (labels, labels[order])
+    )
+    assert len(passes) == 2
+    assert real.accuracy > 0.95
+    assert shuffled.accuracy_interval[0] < 0.5  # nothing that it chose has seen the labels that score it
+    whole = archc.fit(text, images, labels, class_weight=class_weight)
+    np.testing.assert_array_equal(real.model.predict_proba(images[:9]), whole.predict_proba(images[:9]))
 
 
 @pytest.mark.parametrize(("images", "scored"), [(2, None), (3, 2)])

@@ -8,7 +8,7 @@ import click
 from archc.cli import options
 from archc.language import Shape
 from archc.support.output_files import write_whole
-from archc.workflows.presets import preset_architecture
+from archc.workflows.presets import Preset
 
 _USUAL_IMAGES, _USUAL_TEST_IMAGES = 50_000, 10_000
 _STDOUT = Path("-")
@@ -83,22 +83,29 @@ def explain(
     from archc.data import Description, describe
     from archc.display.diagram import diagram
     from archc.display.explanation import plan_details
+    from archc.support.settings import Settings
     from archc.workflows.explain import explain
+    from archc.workflows.recipes import settled, settled_with_side
 
-    recipe = options.recipe_of(architecture, preset)
+    recipe = options.recipe_of(architecture, preset, settings)
     if svg and (as_json or plan):
         raise click.UsageError("--svg draws the diagram alone; leave out --json and --plan")
+    limits = Settings(**settings)
     if data is not None and shape is None:
-        sizes = describe(data, size=size, encoding=encoding)
+        recipe, side = settled_with_side(recipe, data, images, limits, fetches=False, size=size, encoding=encoding)
+        sizes = describe(data, size=size, least_side=side, encoding=encoding)
         images = min(images or sizes.train, sizes.train)
     elif shape is not None and data is None:
         sizes = Description(shape, classes, images or _USUAL_IMAGES, images // 5 if images else _USUAL_TEST_IMAGES)
         images = sizes.train
     else:
         raise click.UsageError("give either --data or --input")
-    if isinstance(recipe, str):
-        click.echo(f"the {recipe} preset; a fit keeps Flip and Shift only if validation shows that they help", err=True)
-        recipe = preset_architecture(recipe, Shape(*sizes.shape), images, True, True, not sizes.size_is_given)
+    recipe = settled(recipe, sizes, limits, fetches=False)
+    if isinstance(recipe, Preset):
+        click.echo(
+            f"the {recipe.name} preset; a fit keeps Flip and Shift only if a trial shows that they help", err=True
+        )
+        recipe = recipe.architecture(Shape(*sizes.shape), images)
     if svg:
         drawing = diagram(recipe, sizes.shape, sizes.classes)
         return click.echo(drawing) if svg == _STDOUT else write_whole(svg, drawing)

@@ -66,6 +66,10 @@ report = click.option("--report", type=PATH, metavar="FILE", help="Also write a 
 recipe = _together(
     click.argument("architecture", required=False),
     click.option("--preset", type=click.Choice(list(PRESETS)), help="Instead of a string. With neither: default."),
+    click.option(
+        "--time", metavar="TIME", help="Instead of either: the best recipe that should take this long, like 2m."
+    ),
+    click.option("--pretrained/--no-pretrained", default=True, help="Whether a preset may use a pretrained network."),
 )
 data = _together(
     source(),
@@ -104,10 +108,10 @@ fitting = _together(
 )
 
 
-def recipe_of(architecture: str | None, preset: str | None) -> Recipe:
+def recipe_of(architecture: str | None, preset: str | None, options: dict[str, Any]) -> Recipe:
     if architecture is not None and preset is not None:
         raise click.UsageError("give either an architecture or --preset, which picks one")
-    return as_recipe(preset or architecture)
+    return as_recipe(preset or architecture, options.pop("pretrained"), options.pop("time"))
 
 
 def join_cluster(cluster: str | None, threads: int | None) -> Any:
@@ -117,12 +121,12 @@ def join_cluster(cluster: str | None, threads: int | None) -> Any:
     return click.get_current_context().with_resource(runtime_for(cluster, threads))
 
 
-def load_data(options: dict[str, Any]) -> Any:
+def load_data(options: dict[str, Any], least_side: int = 0) -> Any:
     """Takes the options that say what to load out of `options`, and loads it, on the runtime that it leaves in them."""
     runtime = options["cluster"] = join_cluster(options["cluster"], options["threads"])
     names = ("data_dir", "size", "resize", "bit_depth", "encoding", "unlabeled", "skip_unreadable")
     reading = {name: options.pop(name) for name in names}
-    dataset = runtime.load(options.pop("data"), memory=options["memory"], **reading)
+    dataset = runtime.load(options.pop("data"), least_side=least_side, memory=options["memory"], **reading)
     name_skipped(dataset.skipped)
     return dataset
 

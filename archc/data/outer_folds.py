@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy import ndarray
 
-from archc.data.dataset import Split
 from archc.data.grouping import GroupedSplit
 from archc.data.splits import dominant, folds, holdout
 
@@ -22,8 +21,12 @@ class OuterFold(NamedTuple):
     scored: ndarray  # rows of the whole training split
 
 
-def cross_validates(train: Split) -> bool:
-    return len(train) < _FEWEST_FOR_ONE_SPLIT
+def cross_validates(images: int) -> bool:
+    return images < _FEWEST_FOR_ONE_SPLIT
+
+
+def fold_count(images: int) -> int:
+    return _FOLDS if cross_validates(images) else 1
 
 
 def outer_folds(splits: Sequence[GroupedSplit], seed: int) -> list[OuterFold]:
@@ -33,7 +36,7 @@ def outer_folds(splits: Sequence[GroupedSplit], seed: int) -> list[OuterFold]:
     labels, groups = train.labels[rows], train.groups[rows]
     if (count := min(_FOLDS, len(np.unique(groups)))) < 2:
         return []
-    if cross_validates(train):
+    if cross_validates(len(train)):
         parts = list(folds(labels, count, seed, groups) == np.arange(count)[:, None])
     else:
         parts = [holdout(labels, min(len(rows) // _FOLDS, _MOST_SCORED), seed, groups)]

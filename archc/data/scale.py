@@ -25,6 +25,8 @@ class PixelScale(NamedTuple):
     # Only where the channels are in different units: each loses its mean and gets its factor, before the gain.
     means: tuple[float, ...] = ()
     factors: tuple[float, ...] = ()
+    black: float = 0
+    white: float = 255
 
     @classmethod
     def of(cls, means: ndarray, variances: ndarray, least: float, most: float, dtype: np.dtype) -> "PixelScale":
@@ -45,6 +47,12 @@ class PixelScale(NamedTuple):
     def gains(self) -> ndarray:
         """For each channel, or one for all."""
         return self.gain * np.array(self.factors or 1.0)
+
+    def to_bytes(self) -> "PixelScale":
+        """The scale that takes `black` to 0 and `white` to 255, as a pretrained network expects."""
+        return PixelScale(
+            255 / (self.white - self.black), self.peak, self.dtype, means=(self.black,) if self.black else ()
+        )
 
     def apply(self, pixels: ndarray, out: ndarray) -> None:
         centred = pixels - np.array(self.means) if self.means else pixels

@@ -27,6 +27,7 @@ def load(
     *,
     data_dir: PathName | None = None,
     size: Size | None = None,
+    least_side: int = 0,
     resize: str = DEFAULT_RESIZE,
     bit_depth: int | None = None,
     encoding: str | None = None,
@@ -40,7 +41,8 @@ def load(
     """Reads a named data set, an .npz file, a Zarr store, a folder of class folders, or a CSV file of paths and labels.
 
     `data_dir` holds a named set's files, which are otherwise downloaded. `size` (a side, or a height and a width)
-    and `resize` apply to image files, and a fitted model's `preprocessing` takes the place of both. `bit_depth` is
+    and `resize` apply to image files, and a fitted model's `preprocessing` takes the place of both. Without
+    a size, files that have them keep at least `least_side`² pixels. `bit_depth` is
     that of 16-bit files which declare none, and `encoding` that of a CSV file. `unlabeled` is a folder of further
     images, and takes the place of a named set's own. Decoding keeps to `threads` and to the budget `memory`, as a
     fit does. `open_batch` is how a cluster takes it over.
@@ -63,6 +65,7 @@ def load(
                 str(source),
                 entries,
                 size=sides,
+                least_side=least_side,
                 resize=resize,
                 preprocessing=preprocessing,
                 skip_unreadable=skip_unreadable,
@@ -81,7 +84,9 @@ def load(
     return replace(dataset, unlabeled=images, skipped=dataset.skipped + skipped)
 
 
-def describe(source: PathName, *, size: Size | None = None, encoding: str | None = None) -> Description:
+def describe(
+    source: PathName, *, size: Size | None = None, least_side: int = 0, encoding: str | None = None
+) -> Description:
     """What `load` would give, with no download and no pixel read. For STL-10, `train` is the size of one fold."""
     sides = _as_sides(size)
     match _identify(source, encoding):
@@ -90,7 +95,7 @@ def describe(source: PathName, *, size: Size | None = None, encoding: str | None
         case Path() as archive:
             description = _describe_archive(archive)
         case entries:
-            description = describe_entries(entries, sides)
+            description = describe_entries(entries, sides, least_side)
     _check_native_size(description, sides, source)
     return replace(description, size_is_given=size is not None)
 

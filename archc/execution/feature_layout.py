@@ -33,7 +33,10 @@ class FeatureLayout:
         for output, pairs in zip(self.head.outputs, self._pairs, strict=True):
             views = [rows.flattened(next(maps)) for _ in output.chains]
             if pairs:
-                views = [rows.columns(views[0], half) for half in pairs]
+                whole = reduce(rows.add, views)
+                views = [rows.columns(whole, half) for half in pairs]
+            elif self.head.architecture.symmetry.mirror:
+                views = [reduce(rows.add, half) for half in (views[: len(views) // 2], views[len(views) // 2 :])]
             even.append(reduce(rows.add, views))
             if self.head.has_odd_part:
                 odd.append(rows.subtract(*views))

@@ -43,6 +43,7 @@ class Extractor:
                 tiles.append([layout.assemble(outputs) for layout in self._layouts])
             return [last(np.concatenate(parts)) for last, parts in zip(finish, zip(*tiles, strict=True), strict=True)]
 
-        block = min(SCORING_BLOCK, max(4, -(-len(images) // threads)))
+        rounds = -(-len(images) // (threads * SCORING_BLOCK))  # equal blocks, so that the threads finish together
+        block = max(1 if self._program.route.is_dear else 4, -(-len(images) // (threads * rounds)))
         blocks = np.split(np.arange(len(images)), range(block, len(images), block))
         return in_order(compute, blocks, min(threads, len(blocks)))

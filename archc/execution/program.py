@@ -12,7 +12,7 @@ from archc.kernels.product import aligned
 from archc.kernels.rounding import from_16_bits, to_16_bits
 from archc.layers import kind_of
 from archc.layers.kind import Operator, Weights
-from archc.plan.ops import Chain, Quantize, banks_of
+from archc.plan.ops import Chain, Quantize, backbone_depths, banks_of
 from archc.plan.steps import Route, Step
 from archc.support.stores import Store
 
@@ -30,7 +30,9 @@ class Program:
     def __init__(self, route: Route, weights: Weights) -> None:
         self.route = route
         own = {prefix: weights.banks[prefix] for step in route.steps for prefix in banks_of(step.ops)}
-        self._weights = weights._replace(banks=own)
+        self._weights = Weights(
+            weights.scale, own, weights.backbones.only(backbone_depths(s.ops[0] for s in route.steps))
+        )
         self._bound: dict[Step, Callable[[], Operator]] = {}
         self._lock = threading.Lock()
         self._thread = threading.local()

@@ -8,6 +8,7 @@ from archc.plan.compiler import Plan, build_graph
 from archc.plan.graph import Graph
 from archc.plan.ops import Prefix
 from archc.plan.problem import Problem
+from archc.pretrained.backbones import Backbones
 from archc.runtimes.protocol import Budget, Runtime
 from archc.support.progress import Progress
 from archc.support.settings import Settings
@@ -17,9 +18,8 @@ class FitContext(NamedTuple):
     runtime: Runtime
     settings: Settings
     progress: Progress
-    budget: (
-        Budget  # measured once, so that what an earlier fit leaves with the allocator cannot get a later one refused
-    )
+    budget: Budget  # measured once, or what one fit leaves with the allocator could get the next refused
+    backbones: Backbones
 
     def plan(self, graph: Graph, known: Collection[Prefix] = ()) -> Plan:
         return self.runtime.plan(graph, self.budget, self.settings.optimize, known)

@@ -2,8 +2,8 @@
 
 import time
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+from dataclasses import dataclass, field
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,29 +17,20 @@ from archc.execution.shard import Shard, Shards, Task, Totals, add_totals
 from archc.fitting.bank_fitting import BankFit
 from archc.fitting.checkpoints import Checkpoints
 from archc.fitting.context import FitContext
+from archc.fitting.head_fitting import FittedHead, OuterFolds, finished_head, score_folds
 from archc.fitting.training_set import TrainingSet
 from archc.heads import head_kind
-from archc.heads.classifiers import FittedClassifier
 from archc.heads.features import Choice, Features
 from archc.heads.kernel import KernelFit
-from archc.heads.linear import LinearFit
 from archc.layers.kind import Weights
 from archc.plan.compiler import Plan
 from archc.plan.graph import Head
 from archc.plan.ops import Chain, Prefix
 from archc.plan.placement import KernelOf
 from archc.plan.stages import FitBanks, FitHead, FullPass, Stage, Test
-from archc.solvers.balancing import Balancing, correction
-from archc.solvers.calibration import accuracies
+from archc.plan.steps import BLOCK
 from archc.support import machine
 from archc.support.threads import blas_threads
-
-
-class FittedHead(NamedTuple):
-    head: Head
-    choice: Choice
-    classifier: FittedClassifier | None = None
-    frequencies: ndarray | None = None  # of the classes, as its probabilities assume them
 
 
 class HeldImages(NamedTuple):
@@ -62,6 +53,7 @@ class Executor:
     banks: dict[Prefix, Any]  # those that are known; it gains the others
     checkpoints: Checkpoints
     choices: Mapping[Head, Choice] | None = None
+    folds: OuterFolds | None = None
     deferred: dict[Head, Choice] = field(default_factory=dict)  # heads that wait for a run on all images
     timings: list[tuple[Stage, float]] = field(default_factory=list)
     _means: dict[Chain, ndarray] = field(default_factory=dict)
@@ -94,14 +86,15 @@ class Executor:
 
     def seconds_for(self, head: Head) -> dict[str, float]:
         """The time of each stage that the head needed, whoever else shared it."""
+        whole = next(own for own in self.plan.graph.heads if own.architecture == head.architecture)
         seconds: dict[str, float] = {}
         for stage, elapsed in self.timings:
-            if stage.serves(head):
+            if stage.serves(whole):
                 seconds[str(stage)] = seconds.get(str(stage), 0) + elapsed
         return seconds
 
     def _run_stage(self, stage: Stage, threads: int) -> list[FittedHead]:
-        program = Program(stage.route, Weights(self.scale, self.banks))
+        program = Program(stage.route, Weights(self.scale, self.banks, self.context.backbones))
         if isinstance(stage, FullPass):
             self._full_pass(stage, program, threads)
         elif isinstance(stage, FitBanks):
@@ -113,7 +106,8 @@ class Executor:
     def _full_pass(self, stage: FullPass, program: Program, threads: int) -> None:
         self._means.clear()
         layouts = tuple(FeatureLayout(head) for head in stage.heads)
-        task = MeansAndFeatures(program, len(stage.means), layouts, self.choices is not None)
+        block = min(stage.route.tile, BLOCK // 4) if stage.route.is_dear and not stage.means else BLOCK
+        task = MeansAndFeatures(program, len(stage.means), layouts, self.choices is not None, block)
         totals = self.images.labelled.sum(task, threads, self.context.progress.update)
         for index, chain in enumerate(stage.means):
             shape = chain[-1].output
@@ -142,43 +136,27 @@ class Executor:
         training, seed = self.images.training, self.context.settings.seed
         storage = next(((p.kept, p.spills) for p in self.plan.placements if p.subject == KernelOf(head)), (0, False))
         features = Features(
-            head=head, targets=training.targets, problem=self.plan.problem, seed=seed, threads=threads,
+            head=head, targets=training.targets, groups=training.groups[np.argsort(training.numbers)],
+            problem=self.plan.problem, seed=seed, threads=threads,
             sum=lambda task: self.images.labelled.sum(task, threads, _ignore),
             report=self.context.progress.update, kernel_storage=storage,
         )  # fmt: skip
         fit = head_kind(head).fit(features)
+        balancing = training.balancing(seed) if training.targets.balanced else None
+        finish = partial(finished_head, head, labels=self.images.whole.labels, balancing=balancing)
+        if self.folds and isinstance(fit, KernelFit):
+            score_folds(self.folds, fit, finish)
         choice = fit.choose() if self.choices is None else self.choices[head]
         if self.choices is None and self.plan.runs_twice and head.filters_see_labels:
             self.deferred[head] = choice
             return []
-        labels = self.images.whole.labels
-        fitted = FittedHead(head, choice, fit.finish(choice), np.bincount(labels) / len(labels))
-        return [_balanced(fitted, fit, training.balancing(seed)) if training.targets.balanced else fitted]
+        return [finish(fit, choice)]
 
     @cached_property
     def _class_sizes(self) -> ndarray:
         """Of the images that the filters may see."""
         seen = ~self.images.whole.held_out | (self.choices is not None)
         return np.bincount(self.images.whole.labels[seen], minlength=self.plan.problem.classes)
-
-
-def _balanced(fitted: FittedHead, fit: KernelFit | LinearFit, balancing: Balancing) -> FittedHead:
-    """Filters that have seen an image's label flatter its score, so behind those only validation images count."""
-    head, choice, classifier, frequencies = fitted
-    assert classifier and frequencies is not None
-    parts = [fit.scores_without(mask, choice) for mask in balancing.masks(head.filters_see_labels)]
-    if not parts:
-        return fitted
-    numbers, scores = map(np.concatenate, zip(*parts, strict=True))
-    labels, held_out = balancing.labels[numbers], balancing.held_out[numbers]
-    if len(np.unique(labels)) < 2:
-        return fitted
-    corrected = correction(scores, labels, frequencies)
-    if held_out.any():
-        plain, balanced = accuracies(corrected(scores[held_out]), labels[held_out])
-        choice = choice._replace(validation_accuracy=plain, validation_balanced_accuracy=balanced)
-    classifier = replace(classifier, weights=classifier.weights * corrected.slopes, bias=corrected(classifier.bias))
-    return FittedHead(head, choice, classifier, corrected.frequencies)
 
 
 def _ignore(_: float) -> None:

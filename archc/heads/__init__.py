@@ -5,7 +5,7 @@ from typing import NamedTuple
 from archc.heads.classifiers import FittedClassifier, KernelClassifier, LinearClassifier
 from archc.heads.kernel import KernelFit
 from archc.heads.linear import LinearFit
-from archc.language import CappedKernel, Kernel, Logit, Ridge
+from archc.language import Blend, CappedKernel, Kernel, Logit, Ridge
 from archc.plan.graph import Head
 
 
@@ -15,7 +15,13 @@ class HeadKind(NamedTuple):
 
 
 _LINEAR, _KERNEL = HeadKind(LinearFit, LinearClassifier), HeadKind(KernelFit, KernelClassifier)
-HEAD_KINDS: dict[type, HeadKind] = {Logit: _LINEAR, Ridge: _LINEAR, Kernel: _KERNEL, CappedKernel: _KERNEL}
+HEAD_KINDS: dict[type, HeadKind] = {
+    Logit: _LINEAR,
+    Ridge: _LINEAR,
+    Kernel: _KERNEL,
+    CappedKernel: _KERNEL,
+    Blend: _KERNEL,
+}
 
 
 def head_kind(head: Head) -> HeadKind:

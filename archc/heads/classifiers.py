@@ -3,6 +3,7 @@
 import threading
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -54,19 +55,34 @@ class LinearClassifier(_PacksWeights):
 
 @dataclass(frozen=True, eq=False)
 class Embedding(_PacksWeights):
-    """Features to unit vectors: (features − mean), its even part times `even` beside its odd part times `odd`."""
+    """Features to unit vectors: each block of (features − mean) times its axes, side by side."""
 
     mean: ndarray
-    even: ndarray
-    odd: ndarray  # without Flip, 0 × 0
+    even: tuple[ndarray, ...]  # for the blocks that a mirror keeps
+    odd: tuple[ndarray, ...]  # for those that it negates; none without Flip
+
+    @property
+    def even_axes(self) -> int:
+        return sum(axes.shape[1] for axes in self.even)
 
     def __call__(self, features: ndarray, bits: int) -> ndarray:
-        parts = np.split(features - self.mean, [len(self.even)], 1)
+        blocks = self.even + self.odd
         if bits not in self._packed:
-            self._packed[bits] = [as_right(matrix, PRODUCT_TYPES[bits]) for matrix in (self.even, self.odd)]
-        even, odd = (product(part, right) for part, right in zip(parts, self._packed[bits], strict=True))
-        points = np.hstack([even[:, : self.even.shape[1]], odd[:, : self.odd.shape[1]]])
+            self._packed[bits] = [as_right(axes, PRODUCT_TYPES[bits]) for axes in blocks]
+        parts = zip(np.split(features - self.mean, self.starts[1:], 1), self._packed[bits], blocks, strict=True)
+        points = np.hstack([product(part, right)[:, : axes.shape[1]] for part, right, axes in parts])
         return points / np.sqrt(np.square(points).sum(1, keepdims=True) + np.float32(1e-20))
+
+    @property
+    def starts(self) -> list[int]:
+        """Each block's first feature."""
+        return list(accumulate(map(len, (self.even + self.odd)[:-1]), initial=0))
+
+    def scaled(self, factors: ndarray) -> "Embedding":
+        """By a factor for each block. Those with none are left out, and their features too."""
+        kept = np.repeat(np.tile(factors > 0, 2 if self.odd else 1), [len(axes) for axes in self.even + self.odd])
+        sides = (tuple(f * axes for f, axes in zip(factors, side, strict=False) if f) for side in (self.even, self.odd))
+        return Embedding(self.mean[kept], *sides)
 
     @cached_property
     def _packed(self) -> dict[int, list[Right]]:
@@ -87,7 +103,7 @@ class KernelClassifier(_PacksWeights):
         return self.scores_of_points(self.embedding(features, bits), bits)
 
     def scores_of_points(self, points: ndarray, bits: int) -> ndarray:
-        rows = split_rows(points, self.embedding.even.shape[1], PRODUCT_TYPES[bits])
+        rows = split_rows(points, self.embedding.even_axes, PRODUCT_TYPES[bits])
         scores = np.tile(self.bias.astype(np.float64), (len(points), 1))
         for centres, weights in self._blocks(bits):
             for band, values in similarities(rows, len(points), centres, self.width):
@@ -98,19 +114,20 @@ class KernelClassifier(_PacksWeights):
         return graph.op("Add", graph.op("MatMul", _similarities(graph, features, self), self.weights), self.bias)
 
     def store(self) -> dict[str, ndarray]:
-        axes = {"mean": self.embedding.mean, "even": self.embedding.even, "odd": self.embedding.odd}
-        return axes | {
-            "centres": self.centres,
-            "width": np.array(float(self.width)),
-            "weights": self.weights,
-            "bias": self.bias,
-        }
+        arrays = {"mean": self.embedding.mean, "centres": self.centres, "width": np.array(float(self.width))}
+        for side, blocks in (("even", self.embedding.even), ("odd", self.embedding.odd)):
+            arrays |= {f"{side}.{block}": axes for block, axes in enumerate(blocks)}
+        return arrays | {"weights": self.weights, "bias": self.bias}
 
     @classmethod
     def restore(cls, head: Head, outputs: int, stored: StoredArrays) -> "KernelClassifier":
-        even = stored.array("even", sum(head.widths), None)
-        odd = stored.array("odd", *((len(even), None) if head.has_odd_part else (0, 0)))
-        centres = stored.array("centres", None, even.shape[1] + odd.shape[1], dtype=np.float16)
+        def blocks(side: str) -> tuple[ndarray, ...]:
+            if f"{side}.0" not in stored.arrays:  # format 1 has one block
+                return (stored.array(side, sum(head.widths), None),)
+            return tuple(stored.array(f"{side}.{block}", width, None) for block, width in enumerate(head.blocks))
+
+        even, odd = blocks("even"), blocks("odd") if head.has_odd_part else ()
+        centres = stored.array("centres", None, sum(axes.shape[1] for axes in even + odd), dtype=np.float16)
         weights, bias = stored.array("weights", len(centres), outputs), stored.array("bias", outputs)
         return cls(
             Embedding(stored.array("mean", head.features), even, odd), centres, stored.number("width"), weights, bias
@@ -120,7 +137,7 @@ class KernelClassifier(_PacksWeights):
         with _PACKING:
             if bits not in self._packed:
                 parts = (slice(start, start + KERNEL_BLOCK) for start in range(0, len(self.centres), KERNEL_BLOCK))
-                even, dtype = self.embedding.even.shape[1], PRODUCT_TYPES[bits]
+                even, dtype = self.embedding.even_axes, PRODUCT_TYPES[bits]
                 self._packed[bits] = [
                     (Centres.of(self.centres[part], even, dtype), as_right(self.weights[part], np.float32))
                     for part in parts
@@ -138,23 +155,19 @@ FittedClassifier = LinearClassifier | KernelClassifier
 def _similarities(graph: Builder, features: Value, classifier: KernelClassifier) -> Value:
     """exp(γ(s·s′ − 1))·cosh(γ a·a′), as the mean of two exponentials that cannot overflow."""
     embedding, centres = classifier.embedding, classifier.centres
-    centred, even_features = graph.op("Sub", features, embedding.mean), len(embedding.even)
-    even_axes = embedding.even.shape[1]
-    parts = [(0, embedding.even, centres[:, :even_axes])]
-    if embedding.odd.size:
-        parts.append((even_features, embedding.odd, centres[:, even_axes:]))
-    points = [
-        graph.op("MatMul", graph.op("Slice", centred, [start], [start + len(axes)], [1]), axes)
-        for start, axes, _ in parts
-    ]
+    centred, points = graph.op("Sub", features, embedding.mean), []
+    for start, axes in zip(embedding.starts, embedding.even + embedding.odd, strict=True):
+        points.append(graph.op("MatMul", graph.op("Slice", centred, [start], [start + len(axes)], [1]), axes))
+    sides = (points[: len(embedding.even)], points[len(embedding.even) :])
+    points = [graph.op("Concat", *side, axis=1) for side in sides if side]
     squared_length = graph.op("Sum", *(graph.op("ReduceSumSquare", part, [1]) for part in points), 1e-20)
     factor = graph.op("Div", classifier.width, graph.op("Sqrt", squared_length))
     even, *odd = (
         graph.op("MatMul", graph.op("Mul", part, factor), graph.widened(columns.T))
-        for part, (_, _, columns) in zip(points, parts, strict=True)
+        for part, columns in zip(points, np.split(centres, [embedding.even_axes], 1), strict=False)
     )
     middle = graph.op("Sub", even, classifier.width)
     if not odd:
         return graph.op("Exp", middle)
-    sides = (graph.op("Exp", graph.op(sign, middle, *odd)) for sign in ("Add", "Sub"))
-    return graph.op("Mul", graph.op("Add", *sides), 0.5)
+    halves = (graph.op("Exp", graph.op(sign, middle, *odd)) for sign in ("Add", "Sub"))
+    return graph.op("Mul", graph.op("Add", *halves), 0.5)

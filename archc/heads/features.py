@@ -29,7 +29,7 @@ class Choice(NamedTuple):
     validation_accuracy: float | None = None
     validation_loss: float | None = None
     validation_balanced_accuracy: float | None = None
-    block_weights: tuple[float, ...] = ()  # of a kernel's blocks of features, after the first
+    block_weights: tuple[float, ...] = ()  # of a kernel's blocks of features, if it has several
 
     def judged(self, score: ValidationScore) -> "Choice":
         return self._replace(
@@ -44,6 +44,7 @@ class Choice(NamedTuple):
 class Features:
     head: Head
     targets: Targets
+    groups: ndarray  # by number, of the images that are not shifted copies
     problem: Problem
     seed: int
     threads: int

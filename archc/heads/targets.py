@@ -6,8 +6,9 @@ import numpy as np
 from numpy import ndarray
 
 from archc.errors import SettingsError
-from archc.solvers.calibration import ValidationScore, judge
+from archc.solvers.calibration import ValidationScore, judge, softmax
 
+_MOST_SHARPNESS = 30  # with more, a loss would hang on its one closest call
 _MOST_EVEN_RATIO = 3  # of the commonest class to the rarest
 
 
@@ -29,6 +30,9 @@ class Targets(Protocol):
 
     def judged(self, scores: ndarray, values: ndarray) -> ValidationScore: ...
 
+    def loss_gradient(self, scores: ndarray, values: ndarray) -> ndarray:
+        """By the outputs that `completed` took, but for a factor."""
+
 
 class ClassLabels(NamedTuple):
     values: ndarray  # indices into `classes`
@@ -48,6 +52,13 @@ class ClassLabels(NamedTuple):
 
     def judged(self, scores: ndarray, values: ndarray) -> ValidationScore:
         return judge(scores, values)
+
+    def loss_gradient(self, scores: ndarray, values: ndarray) -> ndarray:
+        errors = softmax(min(max(judge(scores, values).sharpness, 1), _MOST_SHARPNESS) * scores)
+        errors[np.arange(len(values)), values] -= 1
+        if self.balanced:
+            errors /= np.bincount(values)[values, None]
+        return (errors[:, :-1] - errors[:, -1:]).astype(np.float32)
 
 
 def balances(class_weight: str | None, labels: ndarray) -> bool:

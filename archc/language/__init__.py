@@ -2,6 +2,7 @@
 
 from archc.language.architecture import Architecture, parse
 from archc.language.errors import ArchitectureError, ParseError, ShapeError, Span
+from archc.language.geometry import Averaging, OblongSize, Size, Turn, VFlip
 from archc.language.grammar import GRAMMAR
 from archc.language.layers import (
     Bank,
@@ -24,24 +25,31 @@ from archc.language.layers import (
     WindowPool,
     Wk,
 )
+from archc.language.networks import ConvNext, Dino, DinoToken, Net
 from archc.language.shapes import Network, Placed, shapes
+from archc.language.summaries import Spread, Summary, Top
 from archc.language.sweep_file import read_sweep
 from archc.language.sweeps import Candidate, expand
 from archc.language.symmetry import NO_SYMMETRY, Motion, Symmetry
-from archc.language.syntax import Branch, CappedKernel, Classifier, Kernel, Logit, Ridge
+from archc.language.syntax import Blend, Branch, CappedKernel, Classifier, Kernel, Logit, Ridge
 
 __all__ = [
     "GRAMMAR",
     "NO_SYMMETRY",
     "Architecture",
     "ArchitectureError",
+    "Averaging",
     "Bank",
+    "Blend",
     "Branch",
     "Candidate",
     "CappedKernel",
     "Classifier",
     "Conv",
+    "ConvNext",
     "Cut",
+    "Dino",
+    "DinoToken",
     "Ex",
     "FlooredWk",
     "Grey",
@@ -51,7 +59,9 @@ __all__ = [
     "Layer",
     "Logit",
     "Motion",
+    "Net",
     "Network",
+    "OblongSize",
     "PairedBank",
     "ParseError",
     "Placed",
@@ -62,9 +72,15 @@ __all__ = [
     "Ridge",
     "Shape",
     "ShapeError",
+    "Size",
     "Span",
+    "Spread",
+    "Summary",
     "Symmetry",
     "Tap",
+    "Top",
+    "Turn",
+    "VFlip",
     "Wh",
     "WindowPool",
     "Wk",

@@ -31,6 +31,8 @@ class Shape(NamedTuple):
 class Layer(Node):
     """Turns one map into another. Unless a subclass says otherwise, it works on each value alone."""
 
+    summarises: ClassVar[bool] = False  # whether one cell that it leaves stands for the whole map
+
     @property
     def least_side(self) -> int:
         """The height and width of the smallest map that the layer can take."""
@@ -44,8 +46,13 @@ class Layer(Node):
         """Raises ShapeError if the layer cannot work on so many."""
         return channels
 
+    def reads(self, shape: Shape) -> tuple[Spans, Spans]:
+        """The same for the rows and for the columns of such a map."""
+        return self.spans(shape.height), self.spans(shape.width)
+
     def output_shape(self, shape: Shape) -> Shape:
-        return Shape(len(self.spans(shape.height)), len(self.spans(shape.width)), self.output_channels(shape.channels))
+        rows, columns = self.reads(shape)
+        return Shape(len(rows), len(columns), self.output_channels(shape.channels))
 
     def mirrored_order(self, order: Order, width: int) -> Order | None:
         """Under Flip, how a mirror reorders its output's channels, given its input's. None if a mirror does more."""
@@ -199,6 +206,8 @@ class Rectify(Layer):
 @dataclass(frozen=True)
 class Pool(Layer):
     """Reduces each cell to its average (AP), maximum (MP), root mean square (L2P) or Gaussian average (GP)."""
+
+    summarises = True
 
     kind: str
 

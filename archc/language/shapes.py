@@ -7,8 +7,10 @@ from typing import NamedTuple
 
 from archc.language.architecture import Architecture, parse
 from archc.language.errors import ShapeError
+from archc.language.geometry import Averaging
 from archc.language.layers import Conv, Layer, Shape, Spans, Tap
 from archc.language.limits import MAX_NUMBER
+from archc.language.networks import Net
 from archc.language.syntax import Branch
 
 
@@ -52,11 +54,15 @@ class _Stem:
     def then(self, layer: Layer) -> "_Stem":
         if layer.least_side > min(self.shape.height, self.shape.width):
             raise self._too_small_for(layer)
+        if isinstance(layer, Net) and not all(isinstance(placed.layer, Averaging) for placed in self.network):
+            raise self.architecture.error(layer, f"{layer} takes the images themselves", "start a branch with it")
+        if isinstance(layer, Averaging) and any(placed.layer == layer for placed in self.network):
+            raise self.architecture.error(layer, f"this branch has {layer} already", "write it once")
         try:
             output = layer.output_shape(self.shape)
         except ShapeError as error:
             raise self.architecture.error(layer, error.cause, error.hint) from None
-        rows, columns = _seen_through(layer, self.rows), _seen_through(layer, self.columns)
+        rows, columns = map(_seen_through, layer.reads(self.shape), (self.rows, self.columns))
         placed = Placed(layer, self.shape, output, (_widest(rows), _widest(columns)))
         return _Stem(self.architecture, (*self.network, placed), output, rows, columns)
 
@@ -106,9 +112,9 @@ def _single_cells(length: int) -> Spans:
     return tuple((cell, cell + 1) for cell in range(length))
 
 
-def _seen_through(layer: Layer, behind: Spans) -> Spans:
+def _seen_through(spans: Spans, behind: Spans) -> Spans:
     """The input cells behind each of the layer's outputs along an axis, given those behind each of its inputs."""
-    return tuple((behind[start][0], behind[stop - 1][1]) for start, stop in layer.spans(len(behind)))
+    return tuple((behind[start][0], behind[stop - 1][1]) for start, stop in spans)
 
 
 def _widest(spans: Spans) -> int:

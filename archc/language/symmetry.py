@@ -8,9 +8,11 @@ from archc.language.syntax import Flip
 
 class Motion(NamedTuple):
     reverses_columns: bool = False
+    reverses_rows: bool = False
+    transposes: bool = False  # after the reversals
 
     def __str__(self) -> str:
-        return "mirror"
+        return "turn" if self.transposes or all(self[:2]) else "mirror" if self.reverses_columns else "flip"
 
 
 class Symmetry(NamedTuple):

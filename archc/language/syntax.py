@@ -9,6 +9,7 @@ from archc.language.limits import MAX_COPIES, MAX_LAYERS
 from archc.language.nodes import Node, Spelling
 
 DEFAULT_KERNEL_AXES = 1024
+DEFAULT_BLEND_AXES = 512
 DEFAULT_KERNEL_CENTRES = 60_000
 _FEWEST_CENTRES = 100
 
@@ -84,6 +85,15 @@ class CappedKernel(Kernel):
     @property
     def most_centres(self) -> int:
         return self.centres
+
+
+@dataclass(frozen=True)
+class Blend(Kernel):
+    """A Kernel in which each branch has axes of its own, and a weight that leave-one-out error chooses."""
+
+    spellings = (Spelling("Blend", (), {"axes": DEFAULT_BLEND_AXES}), Spelling("Blend", ("axes",)))
+
+    axes: int = DEFAULT_BLEND_AXES
 
 
 @dataclass(frozen=True)

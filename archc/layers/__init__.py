@@ -5,13 +5,35 @@ from typing import Any
 
 from numpy import ndarray
 
-from archc.language import Conv, Cut, Ex, FlooredWk, Grey, GridPool, Km, Power, Rand, Rectify, Shape, Wh, WindowPool, Wk
+from archc.language import (
+    Conv,
+    Cut,
+    Ex,
+    FlooredWk,
+    Grey,
+    GridPool,
+    Km,
+    OblongSize,
+    Power,
+    Rand,
+    Rectify,
+    Shape,
+    Size,
+    Spread,
+    Top,
+    Wh,
+    WindowPool,
+    Wk,
+)
 from archc.layers.affine import AffineKind, ConvKind
 from archc.layers.kind import Banks, LayerKind
 from archc.layers.km import KmKind
+from archc.layers.networks import PretrainedKind, UnpackKind
 from archc.layers.pixels import GreyKind, MoveKind, ScaleKind
+from archc.layers.size import SizeKind
+from archc.layers.summaries import SpreadKind, TopKind
 from archc.layers.tail import PoolKind, PowerKind, RectifyKind, TailKind
-from archc.plan.ops import Move, Prefix, Scale, Take
+from archc.plan.ops import Move, Prefix, Pretrained, Scale, Take, Unpack
 from archc.solvers import patches, projections
 from archc.support.stored_arrays import StoredArrays
 
@@ -29,10 +51,16 @@ KINDS: dict[type, LayerKind] = {
     GridPool: PoolKind(),
     Power: PowerKind(),
     Grey: GreyKind(),
+    Size: SizeKind(),
+    OblongSize: SizeKind(),
+    Spread: SpreadKind(),
+    Top: TopKind(),
     # Operations that no word stands for.
     Scale: ScaleKind(),
     Move: MoveKind(),
     Take: TailKind(),
+    Pretrained: PretrainedKind(),
+    Unpack: UnpackKind(),
 }
 
 

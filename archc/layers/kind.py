@@ -9,6 +9,7 @@ from numpy import ndarray
 from archc.data.scale import PixelScale
 from archc.language import Shape
 from archc.plan.ops import Chain, Op, Prefix
+from archc.pretrained.backbones import Backbones
 from archc.solvers.windows import WindowSample
 from archc.support.onnx_builder import Builder, Value
 from archc.support.stored_arrays import StoredArrays
@@ -20,6 +21,7 @@ Banks = Mapping[Prefix, Any]  # what each layer's kind has fitted
 class Weights(NamedTuple):
     scale: PixelScale
     banks: Banks
+    backbones: Backbones = Backbones()
 
 
 class LayerKind:

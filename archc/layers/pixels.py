@@ -3,28 +3,49 @@
 from collections.abc import Callable
 
 import numpy as np
+from numpy import ndarray
 
+from archc.data.scale import PixelScale
 from archc.layers.kind import LayerKind, Operator, Weights
-from archc.plan.ops import Chain, Op
+from archc.plan.ops import Chain, Move, Op, Scale
 from archc.support.onnx_builder import Builder, Value
 
 
 class ScaleKind(LayerKind):
     def bind(self, ops: Chain, weights: Weights) -> Callable[[], Operator]:
-        return lambda: weights.scale.apply
+        return lambda: _scale_of(ops[0], weights).apply
 
     def export(self, graph: Builder, maps: Value, op: Op, weights: Weights) -> Value:
         """The graph's input is N×H×W×C."""
-        centred = graph.op("Sub", maps, np.array(weights.scale.means)) if weights.scale.means else maps
-        return graph.op("Transpose", graph.op("Mul", centred, weights.scale.gains), perm=[0, 3, 1, 2])
+        scale = _scale_of(op, weights)
+        centred = graph.op("Sub", maps, np.array(scale.means)) if scale.means else maps
+        return graph.op("Transpose", graph.op("Mul", centred, scale.gains), perm=[0, 3, 1, 2])
+
+
+def _scale_of(op: Op, weights: Weights) -> PixelScale:
+    assert isinstance(op, Scale)
+    return weights.scale.to_bytes() if op.to_bytes else weights.scale
 
 
 class MoveKind(LayerKind):
     def bind(self, ops: Chain, weights: Weights) -> Callable[[], Operator]:
-        return lambda: lambda maps, out: np.copyto(out, maps[:, :, ::-1])
+        assert isinstance(ops[0], Move)
+        columns, rows, transposes = ops[0].motion
+
+        def move(maps: ndarray, out: ndarray) -> None:
+            reversed_maps = maps[:, :: -1 if rows else 1, :: -1 if columns else 1]
+            np.copyto(out, reversed_maps.swapaxes(1, 2) if transposes else reversed_maps)
+
+        return lambda: move
 
     def export(self, graph: Builder, maps: Value, op: Op, weights: Weights) -> Value:
-        return graph.op("Gather", maps, list(reversed(range(op.input.width))), axis=3)
+        assert isinstance(op, Move)
+        for axis, length, reverses in (
+            (2, op.input.height, op.motion.reverses_rows),
+            (3, op.input.width, op.motion.reverses_columns),
+        ):
+            maps = graph.op("Gather", maps, list(reversed(range(length))), axis=axis) if reverses else maps
+        return graph.op("Transpose", maps, perm=[0, 1, 3, 2]) if op.motion.transposes else maps
 
 
 class GreyKind(LayerKind):

@@ -15,6 +15,7 @@ from archc.language import Shape, parse, shapes
 from archc.layers import banks_from_arrays, banks_to_arrays
 from archc.model.parts import ModelParts
 from archc.plan.lowering import check_sizes, lower_head
+from archc.pretrained.backbones import Backbones
 from archc.support.settings import Settings
 from archc.support.stored_arrays import StoredArrays, checked_number
 
@@ -28,7 +29,7 @@ def contents_of(model: ModelParts) -> tuple[dict[str, Any], dict[str, ndarray]]:
         "architecture": str(model.architecture),
         "settings": {"seed": int(model.settings.seed), "optimize": bool(model.settings.optimize)},
         "preprocessing": model.preprocessing.to_dict(),
-        "scale": {name: scale[name] for name in ("gain", "peak", "dtype", "signed")},
+        "scale": {name: scale[name] for name in ("gain", "peak", "dtype", "signed", "black", "white")},
         "choice": {name: None if value is None else np.array(value, float).tolist() for name, value in choice.items()},
     }
     optional = {
@@ -37,6 +38,7 @@ def contents_of(model: ModelParts) -> tuple[dict[str, Any], dict[str, ndarray]]:
         "seen": model.seen,
     }
     arrays = {"classes": model.classes} | {name: array for name, array in optional.items() if array is not None}
+    arrays |= model.backbones.store()
     arrays |= banks_to_arrays(model.head.banks, model.banks) | (model.classifier.store() if model.classifier else {})
     return facts | {"optional": sorted(optional.keys() & arrays.keys())}, arrays
 
@@ -54,7 +56,10 @@ def model_from(facts: Mapping[str, Any], arrays: Mapping[str, ndarray]) -> Model
     most_channels = max(sum(array.nbytes for array in arrays.values()), _CHANNELS_WITHOUT_WEIGHTS)
     if any(placed.output.channels > most_channels for placed in places.values()):
         raise ValueError("it has too few weights for its architecture")
-    head, classes = lower_head(architecture, shape), arrays["classes"]
+    head, classes, choice = lower_head(architecture, shape), arrays["classes"], _choice(**facts["choice"])
+    if choice.block_weights and (len(choice.block_weights) != len(head.blocks) or not any(choice.block_weights)):
+        raise ValueError("its branches' weights do not suit its architecture")
+    head = head.weighted(choice.block_weights)
     banks = banks_from_arrays({prefix: places[prefix.layers].input for prefix in head.banks}, arrays)
     classifier = (
         head_kind(head).fitted.restore(head, classes.size, stored) if classes.size or "bias" in arrays else None
@@ -70,11 +75,12 @@ def model_from(facts: Mapping[str, Any], arrays: Mapping[str, ndarray]) -> Model
         preprocessing=preprocessing,
         scale=_scale(facts["scale"], optional("channels", 2, shape.channels), preprocessing),
         banks=banks,
+        backbones=Backbones.restore(head.backbones, stored),
         classifier=classifier,
         classes=classes,
         class_frequencies=optional("frequencies", classes.size),
         seen=optional("seen", None, dtype=np.uint64),
-        choice=_choice(**facts["choice"]),
+        choice=choice,
         settings=Settings(seed=facts["settings"]["seed"], optimize=bool(facts["settings"]["optimize"])),
     )
 
@@ -92,4 +98,8 @@ def _scale(facts: Mapping[str, Any], channels: ndarray | None, preprocessing: Pr
         raise ValueError(f"{dtype} is no type of pixels")
     # Version 1 says only whether files could be brought to the pixels' scale, which negative ones rule out.
     signed = bool(facts.get("signed", preprocessing.white is None and dtype.kind != "u"))
-    return PixelScale(gain, peak, dtype.name, signed, *(() if channels is None else map(tuple, channels.tolist())))
+    black, white = -checked_number(-facts.get("black", 0), "black"), checked_number(facts.get("white", 255), "white")
+    if white <= black:
+        raise ValueError("its white is no brighter than its black")
+    means, factors = ((), ()) if channels is None else map(tuple, channels.tolist())
+    return PixelScale(gain, peak, dtype.name, signed, means, factors, black, white)

@@ -15,13 +15,15 @@ from archc.data.arrays import format_shape
 from archc.errors import DataError, SettingsError
 from archc.execution.inference import Extractor
 from archc.heads.classifiers import FittedClassifier
-from archc.language import Architecture, Bank, Branch, Shape, parse, shapes
+from archc.language import Architecture, Branch, Shape, parse
 from archc.layers.kind import Weights
 from archc.model.file import read_model, write_model
 from archc.model.onnx import export
 from archc.model.parts import ModelParts
 from archc.plan.graph import Head, Output
 from archc.plan.lowering import distinct_layers, lower_network
+from archc.plan.ops import Pretrained, Product
+from archc.pretrained.backbones import Backbones
 from archc.runtimes import runtime_for
 from archc.runtimes.local import LocalRuntime
 from archc.runtimes.protocol import Report, Runtime
@@ -133,8 +135,10 @@ class Model(ModelParts):
     @property
     def sizes_seen(self) -> list[Shape]:
         """Of the maps that reach each network's first filters, unless those look at single pixels."""
-        banks = ([p for p in net if isinstance(p.layer, Bank)] for net in shapes(self.architecture, self.input_shape))
-        return list(dict.fromkeys(own[0].input for own in banks if own and own[0].layer.least_side > 1))
+        firsts = (
+            next((op for op in chain if isinstance(op, Product | Pretrained)), None) for chain in self.head.chains
+        )
+        return list(dict.fromkeys(op.input for op in firsts if op and (isinstance(op, Pretrained) or op.size > 1)))
 
     def assumptions(self) -> dict[str, Any]:
         """Ready for JSON."""
@@ -162,6 +166,8 @@ class Model(ModelParts):
                 f"or an index below {len(places)}"
             )
         layers = tuple(placed.layer for placed in found[0])
+        if not any(output.layers[: len(layers)] == layers for output in self.head.outputs):
+            raise SettingsError(f"the model has dropped {layers[-1]}, since its branch got no weight")
         chain = lower_network(found[0], self.input_shape, self.architecture.symmetry)
         return Head(Architecture((Branch(layers),)), (Output(layers, found[0][-1].output, (chain,)),))
 
@@ -188,6 +194,9 @@ def predict_together(
 
 def _predictions(models: Sequence[Model], images: Images, threads: int, report: Report) -> list[Predictions]:
     """All images are scored with 16-bit products, and close calls again in float32, as `predict_proba` does."""
+    if any(model.backbones.stages for model in models):  # a second run of those would cost more than 16 bits save
+        scored = _scores(models, 32, images, threads, report)
+        return [Predictions.of(scores, model.classes) for model, scores in zip(models, scored, strict=True)]
     predictions = []
     for model, scores in zip(models, _scores(models, 16, images, threads, report), strict=True):
         second, first = np.partition(scores, -2, axis=1)[:, -2:].T
@@ -219,9 +228,8 @@ def _scores(models: Sequence[Model], bits: int, images: Images, threads: int, re
         extractor = first.extractor(bits)
     else:
         banks = {prefix: filters for model in models for prefix, filters in model.banks.items()}
-        extractor = Extractor(
-            [model.head for model in models], Weights(first.scale, banks), first.settings.optimize, bits
-        )
+        weights = Weights(first.scale, banks, Backbones.joined([model.backbones for model in models]))
+        extractor = Extractor([model.head for model in models], weights, first.settings.optimize, bits)
     finish = [partial(_finite_scores, _classifier_of(model), bits) for model in models]
     blocks, done = [], 0
     for block in extractor.each_block(images, finish, threads):

@@ -8,7 +8,9 @@ from pathlib import Path
 from archc.execution.feature_layout import FeatureLayout, Rows
 from archc.layers import kind_of
 from archc.model.parts import ModelParts
+from archc.plan.graph import Graph
 from archc.plan.ops import Chain
+from archc.plan.passes import share_networks
 from archc.support.onnx_builder import Builder, Port, Value
 from archc.support.output_files import write_whole
 
@@ -22,7 +24,7 @@ class _OnnxRows(Rows):
 
 
 def export(model: ModelParts, path: Path) -> None:
-    graph, head = Builder(), model.head
+    graph, (head,) = Builder(), share_networks(Graph((), (model.head,))).heads
 
     @cache  # chains that start alike share their nodes
     def maps(chain: Chain) -> Value:

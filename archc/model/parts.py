@@ -12,6 +12,7 @@ from archc.language import Architecture, Shape
 from archc.layers.kind import Banks, Weights
 from archc.plan.graph import Head
 from archc.plan.lowering import lower_head
+from archc.pretrained.backbones import Backbones
 from archc.support.settings import Settings
 
 
@@ -21,6 +22,7 @@ class ModelParts:
     preprocessing: Preprocessing  # how image files become its input
     scale: PixelScale
     banks: Banks
+    backbones: Backbones
     classifier: FittedClassifier | None  # None if it was fitted without labels, for its features alone
     classes: ndarray  # in the order of `predict_proba`'s columns
     class_frequencies: ndarray | None  # that the probabilities assume; None for the training images', unrecorded
@@ -35,8 +37,8 @@ class ModelParts:
 
     @property
     def head(self) -> Head:
-        return lower_head(self.architecture, self.input_shape)
+        return lower_head(self.architecture, self.input_shape).weighted(self.choice.block_weights)
 
     @property
     def weights(self) -> Weights:
-        return Weights(self.scale, self.banks)
+        return Weights(self.scale, self.banks, self.backbones)

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from archc.errors import BudgetError
 from archc.language import Architecture
-from archc.plan.costs import DISK_BYTE, FRESH_BYTE, Cost, Estimate, weight_bytes
+from archc.plan.costs import DISK_BYTE, FRESH_BYTE, Cost, Estimate, pretrained_bytes, weight_bytes
 from archc.plan.estimates import estimate
 from archc.plan.graph import Graph, Head
 from archc.plan.lowering import lower
-from archc.plan.ops import Prefix, Product
+from archc.plan.ops import Prefix, Pretrained, Product
 from archc.plan.passes import EXACT_CHAIN_PASSES, PASSES, sixteen_bit_products
 from archc.plan.placement import Placement, place, stored_before
 from archc.plan.problem import Problem
@@ -86,6 +86,8 @@ def make_plan(graph: Graph, resources: Resources, fuse: bool, known: Collection[
     stages = list(schedule(graph, fuse, known, most_features))
     products = {op for chain in graph.chains for op in chain if isinstance(op, Product)}
     base = resources.occupied + problem.resident_bytes + sum(4 * op.depth * op.columns for op in products)
+    runs = {(op.backbone, op.input): op for chain in graph.chains for op in chain if isinstance(op, Pretrained)}
+    base += sum(map(pretrained_bytes, runs.values()))
     base += _SECOND_RUN_BYTES if _runs_twice(graph, problem) else 0
     usable = resources.memory - _RESERVE_BYTES
     needs = [estimate(stage, problem, {}) for stage in stages]

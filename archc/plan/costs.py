@@ -9,8 +9,9 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
-from archc.language import Grey, GridPool, Pool, Power, Rectify
-from archc.plan.ops import Chain, Code, Move, Op, Product, Quantize, Scale, Take, prefixes_of
+from archc.language import Grey, GridPool, Pool, Power, Rectify, Size, Summary
+from archc.plan.ops import Chain, Code, Move, Op, Pretrained, Product, Quantize, Scale, Take, Unpack, prefixes_of
+from archc.pretrained.catalogue import BACKBONES
 from archc.support.units import round_up
 
 PASS = 9  # work to read and write one value in cache
@@ -20,7 +21,9 @@ DISK_BYTE = 600  # to write a byte to disk and read it back
 CALL = 6e6  # of the Python around one kernel call
 _LOOP = 500  # to start a loop over one cell's channels
 
+_BESIDE_PRODUCTS = {"dino": 1.25, "convnext": 1.8}  # a pretrained network's time, over that of its products
 _BLOCK_ROWS = 12  # a multiple of the rows that any processor's product works on at once
+_RUNTIME_BYTES = 60_000_000
 _PRODUCTS_BYTES = 8 << 20  # of a transformed convolution's products: about one core's share of the last cache
 
 
@@ -96,9 +99,15 @@ def op_cost(op: Op) -> Cost:
             reach = min((stop - start) * overlap, op.input.width)
             sums = (op.input.height + op.output.height) * op.output.width * reach
             return Cost(2 * sums * op.input.channels, sums * (op.input.channels * PASS + _LOOP) / 2)
+        case Pretrained(input=(height, width, _), backbone=name) as run:
+            stages = range(run.depth + 1)
+            whole = products(sum(BACKBONES[name].multiplications(height, width, stage) for stage in stages))
+            return Cost(whole.flops, whole.work * _BESIDE_PRODUCTS[name])
+        case Size() | Summary():
+            return Cost(4 * op.input.size, 10 * PASS * (op.input.size + op.output.size) + CALL)
         case Grey():
             return Cost(op.input.size, op.input.size * PASS + op.output.size * _LOOP)
-        case Power(exponent=0.5) | Rectify() | Take() | Move():
+        case Power(exponent=0.5) | Rectify() | Take() | Move() | Unpack():
             return Cost(op.output.size, PASS * op.output.size)
         case Quantize() | Power():
             return Cost(op.output.size, (3 if isinstance(op, Quantize) else 5) * PASS * op.output.size)
@@ -116,6 +125,11 @@ def weight_bytes(op: Product) -> int:
     """Once packed for the product."""
     depth = tiling(op).points * op.input.channels if op.algorithm.tile else op.depth
     return depth * round_up(op.columns, 32) * op.bits // 8 + 4 * op.output.size
+
+
+def pretrained_bytes(op: Pretrained) -> int:
+    """Its weights: as a model holds them, as the runtime does, and what is left of handing them over."""
+    return 12 * sum(BACKBONES[op.backbone].weight_count(stage) for stage in range(op.depth + 1)) + _RUNTIME_BYTES
 
 
 def scratch_bytes(op: Product) -> int:

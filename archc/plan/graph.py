@@ -3,8 +3,9 @@
 Chains are values, so those that start alike share their start: the graph is the tree of their prefixes.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from itertools import groupby
 
 from archc.language import (
     Architecture,
@@ -12,10 +13,9 @@ from archc.language import (
     Conv,
     Kernel,
     Layer,
-    Pool,
     Shape,
 )
-from archc.plan.ops import Chain, Prefix
+from archc.plan.ops import Chain, Prefix, backbone_depths
 from archc.plan.problem import Problem
 
 
@@ -73,6 +73,7 @@ class Output:
     shape: Shape
     chains: tuple[Chain, ...]
     pairs_up: bool = False  # a mirror only swaps its features in pairs, so the mirrored image is not computed
+    block: int = 0  # of a Kernel's features; each has its own axes and weight
 
     @property
     def depth(self) -> int:
@@ -103,6 +104,10 @@ class Head:
         return tuple(dict.fromkeys(prefixes))
 
     @property
+    def backbones(self) -> dict[str, int]:
+        return backbone_depths(op for chain in self.chains for op in chain)
+
+    @property
     def filters_see_labels(self) -> bool:
         return any(isinstance(prefix.bank, Conv) for prefix in self.banks)
 
@@ -125,12 +130,15 @@ class Head:
         return sum(self.widths) * self.sides
 
     @property
-    def blocks(self) -> tuple[int, ...]:
-        """For each output, the block of a Kernel's features that it is in: 0, unless it is pooled to one cell."""
-        pooled = [
-            output.shape[:2] == (1, 1) and any(isinstance(x, Pool) for x in output.layers) for output in self.outputs
-        ]
-        return tuple(sum(pooled[: index + 1]) - all(pooled) if alone else 0 for index, alone in enumerate(pooled))
+    def blocks(self) -> list[int]:
+        """The number of features in each of a Kernel's blocks."""
+        pairs = zip(self.outputs, self.widths, strict=True)
+        return [sum(width for _, width in own) for _, own in groupby(pairs, lambda pair: pair[0].block)]
+
+    def weighted(self, block_weights: Sequence[float]) -> "Head":
+        """Without the outputs of blocks that have no weight."""
+        kept = (output for output in self.outputs if not block_weights or block_weights[output.block])
+        return replace(self, outputs=tuple(kept))
 
     def centres(self, images: int) -> int:
         """How many of so many training images its classifier keeps."""

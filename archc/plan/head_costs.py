@@ -1,15 +1,17 @@
 """What it costs to fit and apply each kind of classifier."""
 
-from archc.language import CappedKernel, Kernel, Logit, Ridge
+from archc.language import Blend, CappedKernel, Kernel, Logit, Ridge
 from archc.plan import sizes
 from archc.plan.costs import CALL, MEMORY_BYTE, Cost, Estimate, eigenvectors, products
 from archc.plan.graph import Head
 from archc.plan.members import members
 from archc.plan.problem import Problem
 
+_SHARE_OF_A_FIT = 0.65  # that one on four fifths of the images costs
+
 
 def head_estimate(head: Head, problem: Problem) -> Estimate:
-    estimates = {Logit: _linear, Ridge: _linear, Kernel: _kernel, CappedKernel: _kernel}
+    estimates = {Logit: _linear, Ridge: _linear, Kernel: _kernel, CappedKernel: _kernel, Blend: _kernel}
     return estimates[type(head.architecture.classifier)](head, problem)
 
 
@@ -17,7 +19,7 @@ def classifier_parameters(head: Head, problem: Problem) -> int:
     if not isinstance(head.architecture.classifier, Kernel):
         return (head.features + 1) * problem.classes
     size = _embedded_size(head, problem)
-    return sum(head.widths) * size + head.centres(problem.images) * (size + problem.classes)
+    return _axes_weights(head, problem) + head.centres(problem.images) * (size + problem.classes)
 
 
 def _axes(rows: int, features: int, axes: int) -> Cost:
@@ -36,10 +38,20 @@ def _linear(head: Head, problem: Problem) -> Estimate:
     return Estimate(cost, max(sample, history), 4 * sizes.FEATURE_BLOCK * head.features + 12 * weights)
 
 
-def _embedded_size(head: Head, problem: Problem) -> int:
+def _block_axes(head: Head, problem: Problem) -> list[tuple[int, int]]:
+    """Each block's features and axes."""
     assert isinstance(head.architecture.classifier, Kernel)
-    axes, most = head.architecture.classifier.axes, min(sum(head.widths), problem.images)
-    return min(axes, most) + (min(-(-axes // 2), most) if head.has_odd_part else 0)
+    axes = head.architecture.classifier.axes
+    sides = (axes, -(-axes // 2))[: head.sides]
+    return [(width, sum(min(side, width, problem.images) for side in sides)) for width in head.blocks]
+
+
+def _embedded_size(head: Head, problem: Problem) -> int:
+    return sum(axes for _, axes in _block_axes(head, problem))
+
+
+def _axes_weights(head: Head, problem: Problem) -> int:
+    return sum(width * axes for width, axes in _block_axes(head, problem))
 
 
 def similarity_cost(head: Head, problem: Problem) -> Cost:
@@ -49,17 +61,24 @@ def similarity_cost(head: Head, problem: Problem) -> Cost:
 
 def _kernel(head: Head, problem: Problem) -> Estimate:
     assert isinstance(head.architecture.classifier, Kernel)
-    size, centres, even = _embedded_size(head, problem), head.centres(problem.images), sum(head.widths)
+    size, centres, weights = _embedded_size(head, problem), head.centres(problem.images), _axes_weights(head, problem)
     rows = sizes.embedding_rows(problem.images, head.features, head.architecture.classifier.axes)
     block = min(centres, sizes.KERNEL_BLOCK)
     candidates = sizes.candidate_centres(problem.images, centres)
     trial = min(centres, sizes.KERNEL_TRIAL)
-    embedding = _axes(rows, even, size) + (products(even * size, 16) + Cost(0, 200 * head.features)) * candidates
+    embedding = (products(weights, 16) + Cost(0, 200 * head.features)) * candidates
+    embedding = sum((_axes(rows, *block) for block in _block_axes(head, problem)), embedding)
     choosing = products(2 * trial**2 * size + trial**3) + Cost(0, 2000 * trial**2)
+    few, blocks = sizes.weighing_rows(problem.images, isinstance(head.architecture.classifier, Blend)), len(head.blocks)
+    if blocks > 1:
+        each_step = products(few**3) + Cost(0, (1500 + 60 * blocks) * head.sides * few**2)
+        choosing += products(few**2 * size) + each_step * sizes.WEIGHING_STEPS
     each_product = Cost(4 * problem.classes, 10 + 5 * problem.classes) * sizes.KERNEL_ITERATIONS
     pairs = centres * (centres + block) / 2 + (centres * candidates / 3 if problem.images > centres else 0)
     solving = (similarity_cost(head, problem) + each_product) * pairs + products(1.5 * centres * block**2)
     vectors = 4 * centres * (size + block + 12 * problem.classes) + 32 * block**2
-    memory = max(8 * rows * head.features, vectors + 12 * even * size, 6 * candidates * size + 50 * trial**2)
+    trying = max(50 * trial**2, 4 * head.sides * (blocks + 10) * few**2)
+    memory = max(8 * rows * head.features, vectors + 12 * weights, 6 * candidates * size + trying)
     per_thread = 4 * sizes.FEATURE_BLOCK * head.features + 8 * block * (block + size) + 4 * centres * problem.classes
-    return Estimate(embedding + choosing + solving, memory, per_thread)
+    fits = 1 + _SHARE_OF_A_FIT * problem.outer_folds
+    return Estimate(embedding + (choosing + solving) * fits, memory, per_thread)

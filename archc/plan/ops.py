@@ -1,9 +1,11 @@
 """The operations that layers are lowered to. A chain of them computes one map from the images."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from archc.language import Bank, Conv, Layer, Motion, Pool, Shape, Symmetry
+from archc.pretrained.catalogue import BACKBONES, Read
 
 
 class Prefix(NamedTuple):
@@ -139,8 +141,38 @@ class Take(Op):
 class Scale(Op):
     """From raw pixels to the spread that the layers expect. Every chain starts with it."""
 
+    to_bytes: bool = False  # to 0–255 instead, for a pretrained network
+
     def __str__(self) -> str:
         return "scale"
+
+
+@dataclass(frozen=True)
+class Pretrained(Op):
+    """One run of a network. Its output is one cell that holds all the `reads`, which `Unpack` takes apart."""
+
+    backbone: str
+    reads: tuple[Read, ...]
+
+    @classmethod
+    def of(cls, input: Shape, backbone: str, reads: tuple[Read, ...]) -> "Pretrained":
+        sizes = (Shape(*BACKBONES[backbone].read_shape(*input[:2], read)).size for read in reads)
+        return cls(input, Shape(1, 1, sum(sizes)), backbone, reads)
+
+    @property
+    def depth(self) -> int:
+        return max(read.depth for read in self.reads)
+
+    def __str__(self) -> str:
+        return f"{self.backbone} at {self.input.height}×{self.input.width}, {self.depth} blocks"
+
+
+@dataclass(frozen=True)
+class Unpack(Op):
+    start: int
+
+    def __str__(self) -> str:
+        return f"read {self.output}"
 
 
 @dataclass(frozen=True)
@@ -170,6 +202,12 @@ def last_method(layers: tuple[Layer, ...]) -> str | None:
 
 def banks_of(chain: Chain) -> tuple[Prefix, ...]:
     return tuple(dict.fromkeys(prefix for op in chain if isinstance(op, Product) for prefix in op.banks))
+
+
+def backbone_depths(ops: Iterable[Op]) -> dict[str, int]:
+    """For each pretrained network, the deepest block that is read."""
+    runs = sorted((op for op in ops if isinstance(op, Pretrained)), key=lambda op: (op.backbone, op.depth))
+    return {op.backbone: op.depth for op in runs}
 
 
 def prefixes_of(chain: Chain) -> list[Chain]:

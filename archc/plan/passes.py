@@ -18,13 +18,16 @@ from archc.plan.ops import (
     Op,
     PoolAhead,
     Prefix,
+    Pretrained,
     Product,
     Quantize,
     Take,
+    Unpack,
 )
 from archc.plan.placement import dearer_than_disk, quantized_bytes
 from archc.plan.pools import LINEAR_KINDS, weights_ahead
 from archc.plan.problem import Problem
+from archc.pretrained.catalogue import Read
 
 Pass = Callable[[Graph], Graph]
 
@@ -33,6 +36,28 @@ _FEWEST_WINDOWS = 50_000
 _IMAGES_FOR_WINDOWS = 8000
 _MOST_TRANSFORMED_BYTES = 256 << 20
 _MOST_KEPT_BYTES = 64 << 30  # of more, so small a part fits in memory that rounding it all costs more than it saves
+
+
+def share_networks(graph: Graph) -> Graph:
+    """All depths that are read of one pretrained network, on the same input, come from one run."""
+    reads: dict[tuple[Chain, str], set[Read]] = {}
+    for chain in graph.chains:
+        for index, op in enumerate(chain):
+            if isinstance(op, Pretrained):
+                reads.setdefault((chain[:index], op.backbone), set()).update(op.reads)
+
+    def share(chain: Chain) -> Chain:
+        for index, op in enumerate(chain):
+            if isinstance(op, Pretrained):
+                wanted = tuple(sorted(reads[chain[:index], op.backbone]))
+                run, before = (
+                    Pretrained.of(op.input, op.backbone, r) for r in (wanted, wanted[: wanted.index(op.reads[0])])
+                )
+                unpack = Unpack(run.output, chain[index + 1].output, before.output.size)
+                return (*chain[:index], run, unpack, *chain[index + 2 :])
+        return chain
+
+    return graph.with_chains(share)
 
 
 def fold_whitening(graph: Graph) -> Graph:
@@ -176,7 +201,14 @@ def window_space(graph: Graph) -> Graph:
     return graph.with_solves(shrink)
 
 
-EXACT_CHAIN_PASSES: tuple[Pass, ...] = (fold_whitening, fold_convolutions, share_filters, pool_first, choose_algorithms)
+EXACT_CHAIN_PASSES: tuple[Pass, ...] = (
+    share_networks,
+    fold_whitening,
+    fold_convolutions,
+    share_filters,
+    pool_first,
+    choose_algorithms,
+)
 PASSES: tuple[Pass, ...] = (
     share_scatters,
     sample_scatters,

@@ -22,6 +22,7 @@ class Problem:
     balanced: bool = False  # whether the classes are to count as equally frequent
     has_targets: bool = True  # without them, only the filters are fitted
     pixel_bytes: int = 1
+    outer_folds: int = 0  # that a kernel head is fitted without, to score it
 
     @property
     def training(self) -> int:

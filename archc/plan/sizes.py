@@ -12,6 +12,7 @@ LBFGS_HISTORY = 12
 LOSS_EVALUATIONS = 60  # of a linear classifier, as a rule, over all penalties
 KERNEL_BLOCK = 1536  # side of a block of the kernel matrix; the first block's centres also make the preconditioner
 KERNEL_TRIAL = 2000  # training and validation images on which the kernel's width and penalty are tried
+WEIGHING_STEPS = 5  # down the gradient of the leave-one-out loss, for the weights of a kernel's blocks
 KERNEL_ITERATIONS = 14  # of conjugate gradients, as a rule
 
 
@@ -34,3 +35,8 @@ def kernel_blocks(centres: int) -> int:
     """In the lower triangle of the kernel matrix."""
     side = -(-centres // KERNEL_BLOCK)
     return side * (side + 1) // 2
+
+
+def weighing_rows(images: int, blends: bool) -> int:
+    """On how many images the weights of a kernel's blocks are chosen. A Blend has more to weigh."""
+    return min(images, 2000 if blends else 600)

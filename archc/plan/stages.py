@@ -120,7 +120,7 @@ def _waves(heads: tuple[Head, ...], most_features: int) -> Iterator[list[Head]]:
     """Heads that are worked on together: those that start alike, as far as their features fit."""
     families: dict[Chain, list[Head]] = {}
     for head in heads:
-        families.setdefault(head.chains[0][:2], []).append(head)
+        families.setdefault(() if head.backbones else head.chains[0][:2], []).append(head)
     for family in families.values():
         wave: list[Head] = []
         for head in family:

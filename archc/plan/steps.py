@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from archc.language import Bank, Pool, Power, Rectify
 from archc.plan.costs import scratch_bytes
-from archc.plan.ops import Chain, Op, Product, Take, prefixes_of
+from archc.plan.ops import Chain, Op, Pretrained, Product, Take, prefixes_of
 
 BLOCK = 48  # images that a thread takes at a time
 _TILE_BYTES = 16 << 20  # of the maps between steps, for one thread
@@ -34,6 +34,11 @@ class Route:
     steps: tuple[Step, ...]
     ends: tuple[Step, ...]  # for each map
     tile: int  # images that go through the steps together
+
+    @property
+    def is_dear(self) -> bool:
+        """Whether one image takes so long that threads should share out few at a time."""
+        return any(isinstance(step.ops[0], Pretrained) for step in self.steps)
 
     @property
     def scratch_bytes(self) -> int:

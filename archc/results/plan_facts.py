@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from archc.errors import BudgetError
-from archc.language import NO_SYMMETRY, Architecture, Bank, Network, Shape, shapes
+from archc.language import NO_SYMMETRY, Architecture, Bank, Net, Network, Shape, shapes
 from archc.plan.bank_costs import eigenproblem_size
 from archc.plan.compiler import Plan, make_plan
 from archc.plan.costs import op_cost
@@ -14,6 +14,7 @@ from archc.plan.graph import Graph
 from archc.plan.head_costs import classifier_parameters
 from archc.plan.lowering import distinct_layers, lower, lower_network
 from archc.plan.passes import PASSES
+from archc.pretrained.catalogue import BACKBONES
 from archc.support import machine
 from archc.support.settings import Resources, Settings
 
@@ -113,6 +114,13 @@ class PlanFacts:
             layers = tuple(placed.layer for placed in place)
             solve = next(s for s in self.plan.graph.solves if any(prefix.layers == layers for prefix in s.banks))
             eigenproblem = eigenproblem_size(solve, self.plan.problem)
+        elif isinstance(layer, Net):  # of the blocks that no shallower read of it has counted
+            others = (p[-1].layer for p in distinct_layers(self.architecture, shape))
+            same = (
+                o.read for o in others if isinstance(o, Net) and o.backbone == layer.backbone and o.read < layer.read
+            )
+            first = max((read.depth + 1 for read in same), default=0)
+            parameters = sum(map(BACKBONES[layer.backbone].weight_count, range(first, layer.depth + 1)))
         flops = round(sum(op_cost(op).flops for op in own_ops))
         return LayerFacts(str(layer), after, field, parameters, eigenproblem, flops, 4 * after.size, parent, is_output)
 

@@ -15,15 +15,28 @@ class LeaveOut:
         upper, _ = linalg.get_lapack_funcs("potri", (factor,))(factor, overwrite_c=True)
         self._inverse = np.triu(upper) + np.triu(upper, 1).T
         self._weights = self._inverse @ targets
-        self._groups = [np.flatnonzero(groups == group) for group in np.flatnonzero(np.bincount(groups) > 1)]
-        self._residuals = self._weights / self._inverse.diagonal()[:, None]
-        for rows in self._groups:
-            self._residuals[rows] = np.linalg.solve(self._inverse[np.ix_(rows, rows)], self._weights[rows])
+        members = (np.flatnonzero(groups == group) for group in np.flatnonzero(np.bincount(groups) > 1))
+        self._groups = [(rows, np.linalg.inv(self._inverse[np.ix_(rows, rows)])) for rows in members]
+        self._residuals = self._by_group(self._weights)
         self.outputs = targets - self._residuals
+
+    def gradient(self, by_output: ndarray) -> ndarray:
+        """Of a loss by each entry of the kernel matrix, given its gradient by `outputs`. It is not symmetrised."""
+        pulls = self._by_group(by_output)
+        coupled = self._inverse * np.einsum("ij,ij->i", pulls, self._residuals)[:, None]
+        for rows, _ in self._groups:
+            coupled[rows] = pulls[rows] @ self._residuals[rows].T @ self._inverse[rows]
+        return self._inverse @ (pulls @ self._weights.T - coupled)
+
+    def _by_group(self, values: ndarray) -> ndarray:
+        divided = values / self._inverse.diagonal()[:, None]
+        for rows, inverse in self._groups:
+            divided[rows] = inverse @ values[rows]
+        return divided
 
     def outputs_at(self, others: ndarray) -> ndarray:
         """Row i of `others` is the kernel between another point and all; its output is that without i's group."""
         influence = np.einsum("ij,ij->i", others, self._inverse)[:, None] * self._residuals
-        for rows in self._groups:
+        for rows, _ in self._groups:
             influence[rows] = others[rows] @ self._inverse[:, rows] @ self._residuals[rows]
         return others @ self._weights - influence

@@ -7,10 +7,10 @@ from numpy import ndarray
 from xxhash import xxh3_128_hexdigest
 
 from archc.errors import ArchcError
-from archc.support.extras import require
 from archc.support.units import format_bytes
 
 OPSET = 18
+_FLOAT = 1  # onnx.TensorProto.FLOAT
 LARGEST_FILE = 2**31 - 2**24  # protobuf's limit, less room for the nodes and the class names
 
 Value = str  # the name of a tensor in the graph
@@ -19,42 +19,44 @@ Port = tuple[str, list[int | str]]  # a name and a shape
 
 class Builder:
     def __init__(self) -> None:
-        self._onnx = require("onnx", extra="onnx", purpose="Exporting")
         self._nodes: list[Any] = []
         self._constants: dict[Value, ndarray] = {}
 
-    def op(self, kind: str, *inputs: Value | ndarray | list[int] | float, **attributes: Any) -> Value:
-        """Adds a node. An input that is not a name becomes a constant: int64 from a list, float32 from a number."""
+    def op(self, kind: str, *inputs: Value | ndarray | list[int] | float, outputs: int = 1, **attributes: Any) -> Value:
+        """Adds a node, and gives its last output. A list becomes a constant of int64, and a number one of float32."""
+        from onnx import helper  # slow to import, and most fits build no graph
+
         names = [given if isinstance(given, str) else self._constant(given) for given in inputs]
-        output = f"{kind}_{len(self._nodes)}"
-        self._nodes.append(self._onnx.helper.make_node(kind, names, [output], **attributes))
-        return output
+        results = [f"{kind}_{len(self._nodes)}_{n}" for n in range(outputs)]
+        self._nodes.append(helper.make_node(kind, names, results, **attributes))
+        return results[-1]
 
     def finish(self, source: Port, target: Port, result: Value) -> Any:
+        from onnx import helper, numpy_helper
+
         size = sum(constant.nbytes for constant in self._constants.values())
         if size > LARGEST_FILE:
             raise ArchcError(
                 f"this model's weights take {format_bytes(size)}, and an ONNX file holds at most "
                 f"{format_bytes(LARGEST_FILE)}; fit one with fewer features or kernel axes"
             )
-        helper = self._onnx.helper
-        inputs, outputs = (
-            [helper.make_tensor_value_info(name, self._onnx.TensorProto.FLOAT, shape)]
-            for name, shape in (source, target)
-        )
+        inputs, outputs = ([helper.make_tensor_value_info(name, _FLOAT, shape)] for name, shape in (source, target))
         nodes = [*self._nodes, helper.make_node("Identity", [result], [target[0]])]
-        constants = [self._onnx.numpy_helper.from_array(array, name) for name, array in self._constants.items()]
-        graph = helper.make_graph(nodes, "archc", inputs, outputs, constants)
+        graph = helper.make_graph(nodes, "archc", inputs, outputs)
         # The oldest file version that has this opset, so that older runtimes read it too.
-        return helper.make_model_gen_version(graph, opset_imports=[helper.make_opsetid("", OPSET)])
+        model = helper.make_model_gen_version(graph, opset_imports=[helper.make_opsetid("", OPSET)])
+        # Added last, since the helpers copy all that they are given.
+        model.graph.initializer.extend(numpy_helper.from_array(array, name) for name, array in self._constants.items())
+        return model
 
     def widened(self, half: ndarray) -> Value:
         """A float16 array, kept so in the file."""
-        return self.op("Cast", half, to=self._onnx.TensorProto.FLOAT)
+        return self.op("Cast", half, to=_FLOAT)
 
     def _constant(self, given: ndarray | list[int] | float) -> Value:
         """Equal ones are kept once: the mirrored pass repeats every filter."""
-        array = np.asarray(given, np.int64 if isinstance(given, list) else None if np.ndim(given) else np.float32)
+        dtype = None if isinstance(given, ndarray) else np.int64 if isinstance(given, list) else np.float32
+        array = np.asarray(given, dtype)
         array = array.astype(np.float32) if array.dtype == np.float64 else array
         digest = xxh3_128_hexdigest(np.ascontiguousarray(array).reshape(-1).view(np.uint8).data)
         name = f"{array.dtype}_{'x'.join(map(str, array.shape))}_{digest}"

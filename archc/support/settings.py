@@ -1,5 +1,6 @@
 """The options of a fit."""
 
+import re
 from dataclasses import dataclass
 from numbers import Integral
 from typing import NamedTuple
@@ -50,3 +51,15 @@ class Settings:
         occupied = max(_PROGRAM_BYTES, resident - image_bytes + _GROWTH_BYTES)
         disk = int(share * machine.free_disk_bytes())
         return Resources(self.cores, memory, occupied, disk)
+
+
+def parse_seconds(time: str | float) -> float:
+    """`90`, `20s`, `2m`, `1.5 h`."""
+    match = re.fullmatch(
+        r"\s*(\d{1,9}(?:\.\d*)?|\.\d+)\s*(s|sec|secs|seconds?|m|min|mins|minutes?|h|hours?)?\s*",
+        str(time),
+        re.IGNORECASE,
+    )
+    if not match or not float(match[1]):
+        raise SettingsError(f"{time!r} is not a time; write it like 20s, 2m or 1.5h")
+    return float(match[1]) * {"s": 1, "m": 60, "h": 3600}[(match[2] or "s")[0].lower()]

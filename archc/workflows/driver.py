@@ -15,12 +15,14 @@ from archc.execution.shard import Shard, collected
 from archc.fitting.checkpoints import Checkpoints
 from archc.fitting.context import FitContext
 from archc.fitting.executor import Executor, HeldImages
+from archc.fitting.head_fitting import OuterFolds
 from archc.fitting.training_set import TrainingSet
 from archc.language import Architecture
 from archc.layers.kind import Banks, Weights
 from archc.model.model import Model
 from archc.plan.compiler import Plan, build_graph
 from archc.plan.graph import Graph
+from archc.plan.ops import backbone_depths
 from archc.support import machine
 
 _PIXELS_FOR_SCALE = 4_000_000
@@ -33,6 +35,7 @@ def fit_together(
     context: FitContext,
     test: Images | None = None,
     frozen: Weights | None = None,
+    folds: OuterFolds | None = None,
 ) -> Iterator[list[Model]]:
     """Yield models as they are finished. Scoring `test` is left room for, but not done. `frozen` banks are kept.
 
@@ -40,15 +43,21 @@ def fit_together(
     """
     for copies in dict.fromkeys(architecture.shifts for architecture in architectures):
         alike = [architecture for architecture in architectures if architecture.shifts == copies]
-        graph = build_graph(alike, training.problem(test).with_copies(copies), context.settings.optimize)
+        problem = replace(training.problem(test), outer_folds=len(folds.masks) if folds else 0)
+        graph = build_graph(alike, problem.with_copies(copies), context.settings.optimize)
         with closing(context.progress):
-            yield from _fit_graph(graph, training, copies, context, frozen)
+            yield from _fit_graph(graph, training, copies, context, frozen, folds)
 
 
 def _fit_graph(
-    graph: Graph, training: TrainingSet, copies: int, context: FitContext, frozen: Weights | None
+    graph: Graph,
+    training: TrainingSet,
+    copies: int,
+    context: FitContext,
+    frozen: Weights | None,
+    folds: OuterFolds | None,
 ) -> Iterator[list[Model]]:
-    runtime, settings, progress, budget = context
+    runtime, settings, progress, budget, backbones = context
     key = None
     if settings.cache and not frozen:  # threads and workers change the rounding
         key = training.digest(runtime.scan), copies, settings.seed, budget.client.threads, budget.workers
@@ -60,9 +69,13 @@ def _fit_graph(
         return {"plan": context.plan(graph, banks := {**known, **found}), "banks": banks, "checkpoints": checkpoints}
 
     start = resumed(graph, frozen.banks if frozen else {}, False)  # refuses what cannot fit before any work is done
+    backbones = frozen.backbones if frozen else backbones
+    backbones.load(backbone_depths(op for chain in graph.chains for op in chain))
     with _held(training, copies, context, start["plan"]) as images:
         scale = frozen.scale if frozen else _pixel_scale(images, settings.seed, budget.client.threads)
-        first = Executor(**start, images=images, context=context, scale=scale)
+        first = Executor(
+            **start, images=images, context=context._replace(backbones=backbones), scale=scale, folds=folds
+        )
         progress.expect(first.plan.seconds(1 / machine.core_flops()))
         yield from _models(first)
         if first.deferred:
@@ -83,6 +96,7 @@ def _models(run: Executor) -> Iterator[list[Model]]:
         yield [
             Model(
                 **common, architecture=head.architecture, banks={prefix: run.banks[prefix] for prefix in head.banks},
+                backbones=run.context.backbones.only(head.backbones),
                 classifier=classifier, classes=training.targets.classes[: None if classifier else 0],
                 class_frequencies=frequencies, seen=seen, choice=choice, stages=run.seconds_for(head),
             )
@@ -108,4 +122,8 @@ def _pixel_scale(held: HeldImages, seed: int, threads: int) -> PixelScale:
     totals = held.labelled.sum(Brightness(seed, count / len(images)), threads, lambda _: None)
     means, variances, extremes = (collected(totals, name) for name in ("means", "variances", "extremes"))
     least, most = float(extremes.min()), float(extremes.max())
-    return PixelScale.of(means.mean(0), variances.mean(0) + means.var(0), least, most, images.dtype)
+    scale = PixelScale.of(means.mean(0), variances.mean(0) + means.var(0), least, most, images.dtype)
+    files = held.training.preprocessing
+    if files.white and not files.white_is_assumed:
+        return scale._replace(white=files.white)
+    return scale._replace(black=min(least, 0), white=max(most, 0)) if scale.peak else scale

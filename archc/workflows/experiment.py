@@ -1,30 +1,33 @@
 """Fit on a data set's training images, and score on its test images."""
 
-import time
 from collections.abc import Iterator
+from contextlib import closing
 from dataclasses import replace
 from os import PathLike
+from time import perf_counter
 from typing import Any
 
 from archc.data import Dataset, stratified_sample
 from archc.errors import SettingsError
-from archc.language import Architecture
 from archc.results.result import Result
 from archc.runtimes import runtime_for
 from archc.support.settings import Settings
-from archc.workflows.presets import as_recipe
+from archc.workflows.presets import Recipe, as_recipe
+from archc.workflows.recipes import settled_with_side
 from archc.workflows.trial import Trial
 
 Data = Dataset | str | PathLike[str]
 
 
 def experiment(
-    architecture: str | Architecture | None,
+    architecture: Recipe | str | None,
     data: Data,
     *,
     train_limit: int | None = None,
     fold: int | None = None,
     class_weight: str | None = "auto",
+    pretrained: bool = True,
+    time: str | float | None = None,
     progress: bool = False,
     cluster: Any = None,
     **settings: Any,
@@ -34,14 +37,17 @@ def experiment(
     A data set with folds is fitted on each, unless `fold` names one. One without a test split is scored on a part
     that is left out, or cross-validated if it is small, and then fitted whole.
     """
-    recipe, options, runs = as_recipe(architecture), Settings(**settings), []
+    recipe, options, runs = as_recipe(architecture, pretrained, time), Settings(**settings), []
     with runtime_for(cluster, options.threads) as runtime:
-        dataset, start = runtime.load(data, memory=options.memory), time.perf_counter()
+        side = 0
+        if not isinstance(data, Dataset):
+            recipe, side = settled_with_side(recipe, data, train_limit, options)
+        dataset, start = runtime.load(data, memory=options.memory, least_side=side), perf_counter()
         for name, part in training_samples(dataset, train_limit, fold, options.seed):
-            trial = Trial.of(name, part, class_weight, runtime, options, progress)
-            result = trial.run(recipe) if dataset.test else trial.run_without_test(recipe)
-            runs.append(replace(result, seconds=time.perf_counter() - start))
-            start = time.perf_counter()
+            with closing(Trial.of(name, part, class_weight, runtime, options, progress)) as trial:
+                result = trial.run(recipe) if dataset.test else trial.run_without_test(recipe)
+            runs.append(replace(result, seconds=perf_counter() - start))
+            start = perf_counter()
     return Result.mean_of(runs)
 
 

@@ -1,5 +1,6 @@
 """Fitting on arrays."""
 
+from contextlib import closing
 from typing import Any
 
 import numpy as np
@@ -7,11 +8,10 @@ import numpy as np
 from archc.data import Dataset, Split, as_images, as_labels
 from archc.errors import DataError
 from archc.language import Architecture, Conv
-from archc.language.layers import walk
 from archc.model.model import Model
 from archc.runtimes import runtime_for
 from archc.support.settings import Settings
-from archc.workflows.presets import Recipe, as_recipe
+from archc.workflows.presets import Recipe, as_recipe, layers_of
 from archc.workflows.trial import Trial
 
 
@@ -24,6 +24,8 @@ def fit(
     groups: Any = None,
     unlabeled: Any = None,
     class_weight: str | None = "auto",
+    pretrained: bool = True,
+    time: str | float | None = None,
     progress: bool = False,
     cluster: Any = None,
     **settings: Any,
@@ -34,23 +36,27 @@ def fit(
     Choices are made on `validation` (images, labels), or else on a part of the images that is set aside, with the
     rows of each of `groups` on one side. `unlabeled` images also feed the layers that need no labels.
     With `class_weight` "balanced", all classes count as equally frequent; "auto" does that past 3:1, "none" never.
+    A preset may use a pretrained network, unless `pretrained` is false; with a `time`, such as "2m", and no
+    architecture, the most accurate preset that should finish in it is taken.
     `cluster` is a Dask `Client`, a scheduler's address, or "local:N"; images may be Dask or Zarr arrays.
     `settings` are `seed`, `threads`, `memory`, `optimize` and `cache`.
     """
-    recipe, options = as_recipe(architecture), Settings(**settings)
+    recipe, options = as_recipe(architecture, pretrained, time), Settings(**settings)
     if labels is None and needs_labels(recipe):
         raise DataError("a preset, or a network with a Fisher C, needs labels")
     others = None if unlabeled is None else as_images(unlabeled)
     dataset = Dataset("arrays", _split(images, labels, groups), validation and _split(*validation), unlabeled=others)
-    with runtime_for(cluster, options.threads) as runtime:
-        model = Trial.of("", dataset, class_weight, runtime, options, progress).run(recipe, labels is not None).model
+    with (
+        runtime_for(cluster, options.threads) as runtime,
+        closing(Trial.of("", dataset, class_weight, runtime, options, progress)) as trial,
+    ):
+        model = trial.run(recipe, labels is not None).model
     assert model is not None
     return model
 
 
 def needs_labels(recipe: Recipe) -> bool:
-    layers = [] if isinstance(recipe, str) else [layer for branch in recipe.branches for layer in walk(branch.layers)]
-    return isinstance(recipe, str) or any(isinstance(layer, Conv) and layer.method == "FWM" for layer in layers)
+    return not isinstance(recipe, Architecture) or any(layer.method == "FWM" for layer in layers_of(recipe, Conv))
 
 
 def _split(images: Any, labels: Any, groups: Any = None) -> Split:

@@ -21,9 +21,9 @@ from archc.solvers.calibration import judge
 from archc.solvers.leave_out import LeaveOut
 from archc.support.progress import Progress
 from archc.workflows.driver import fit_together
-from archc.workflows.presets import PRESETS, preset_architecture
+from archc.workflows.presets import Preset
 
-_TRIAL_IMAGES, _MOST_TRIAL_IMAGES = 1200, 4000
+TRIAL_IMAGES, _MOST_TRIAL_IMAGES = 1200, 4000
 _IMAGES_OF_A_RARE_CLASS = 12
 _BENEFIT_OF_DOUBT = 1.02  # where the trial cannot tell, Flip and Shift gain more often than they lose
 _PASSING_SHARE = 0.4  # of a class's own score: images that gain so much of it by a move now pass for that class
@@ -33,18 +33,22 @@ _SIGNIFICANCE = 5  # standard errors; there are many pairs of classes
 
 @dataclass(frozen=True)
 class PresetChoice:
-    preset: str
+    preset: Preset
     training: TrainingSet
     context: FitContext
-    shrinks: bool
 
     def architecture(self) -> Architecture:
-        problem, (runtime, settings, progress, _) = self.training.problem(), self.context
-        plain, count = self._string(False, False), max(_TRIAL_IMAGES, 3 * problem.classes)
-        if not problem.validation or not plain.branches[0].layers or count > _MOST_TRIAL_IMAGES:
+        problem, (runtime, settings, progress, *_) = self.training.problem(), self.context
+        plain, count = self._string(False, False), max(TRIAL_IMAGES, 3 * problem.classes)
+        if (
+            not self.preset.may_flip
+            or not problem.validation
+            or not plain.branches[0].layers
+            or count > _MOST_TRIAL_IMAGES
+        ):
             return plain
         trial = self.training.sample(count, _IMAGES_OF_A_RARE_CLASS, settings.seed, runtime)
-        fast = preset_architecture("fast", problem.shape, len(trial.images), True, False, self.shrinks)
+        fast = Preset("fast", size_is_given=self.preset.size_is_given).architecture(problem.shape, len(trial.images))
         quiet = self.context._replace(
             settings=replace(settings, cache=False), progress=Progress(), runtime=LocalRuntime(settings.threads)
         )
@@ -56,7 +60,7 @@ class PresetChoice:
         progress.note("trying whether mirrored images keep their class")
         symmetries = _Symmetries(fitted(fast), trial)
         flip, shift = symmetries.mirror_helps(), False
-        if PRESETS[self.preset].shifts and not symmetries.shift_confuses(settings.seed):
+        if self.preset.may_shift and not symmetries.shift_confuses(settings.seed):
             progress.note("trying whether shifted images do")
             without, shifted = (fitted(replace(fast, flip=flip, shifts=n)).choice.validation_loss or 0 for n in (0, 1))
             shift = shifted < _BENEFIT_OF_DOUBT * without
@@ -78,7 +82,7 @@ class PresetChoice:
 
     def _string(self, flip: bool, shift: bool) -> Architecture:
         shape, images = Shape(*self.training.images.shape[1:]), len(self.training.images)
-        return preset_architecture(self.preset, shape, images, flip, shift, self.shrinks)
+        return self.preset.architecture(shape, images, flip, shift)
 
 
 class _Symmetries:
@@ -87,7 +91,7 @@ class _Symmetries:
     def __init__(self, model: Model, trial: TrainingSet) -> None:
         assert isinstance(model.classifier, KernelClassifier)
         self._model, self._embedding, self._trial = model, model.classifier.embedding, trial
-        self._width, self._even = model.choice.width, self._embedding.even.shape[1]
+        self._width, self._even = model.choice.width, self._embedding.even_axes
         self._truth = (trial.targets.values[:, None] == np.arange(trial.targets.outputs)).astype(np.float32)
         self._shares = self._truth.mean(0)
         self._points = self._embedded(trial.images)

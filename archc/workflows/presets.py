@@ -1,107 +1,100 @@
 """Strings for people who just want a classifier, made by rule from the shape and size of the data."""
 
-from collections.abc import Iterator
+import math
 from dataclasses import replace
-from typing import NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from archc.errors import SettingsError
-from archc.language import Architecture, Shape, parse
-from archc.language.limits import MAX_COPIES
-from archc.language.syntax import DEFAULT_KERNEL_CENTRES
+from archc.language import Architecture, Averaging, Net, Shape, Size, parse
+from archc.language.layers import walk
+from archc.language.limits import MAX_NET_SIDE
+from archc.support.settings import parse_seconds
+from archc.workflows.blend_strings import blend_string
+from archc.workflows.grid_strings import grid_string
+
+if TYPE_CHECKING:  # the command line starts without NumPy
+    from archc.data import Description
+
+PRESETS = ("fast", "default", "best")
+_LARGEST_GRID_SIDE = 48  # of the short side: smaller pictures show a pretrained network too little
+_DEFAULT_SIDE, _SIDE_FOR_MANY, _BEST_SIDE = 126, 112, 224
+_MANY_IMAGES = 5000
+_SIDES_BY_TIME = (84, 112, 126, 168, 224)
 
 
-class Widths(NamedTuple):
-    """Of a branch. Without exemplars, it has one layer."""
+class Request(NamedTuple):
+    """A preset, as the user asks for it."""
 
-    filters: int
-    axes: int = 0  # that the first layer's maps are reduced to
-    exemplars: int = 0
+    name: str | None  # None leaves it to `seconds`
+    pretrained: bool = True
+    seconds: float | None = None
 
 
 class Preset(NamedTuple):
-    main: Widths
-    detail: Widths | None  # a finer branch that sees no colour, which would otherwise take most of the filters
-    axes: int
-    largest_side: int  # larger images are averaged down first
-    most_centres: int = DEFAULT_KERNEL_CENTRES
-    shifts: bool = False  # whether shifted copies may fill the centres that the images leave
+    """A preset, once the data's sizes and the weights at hand are known. A trial still decides its symmetries."""
+
+    name: str
+    blends: bool = False
+    network_side: int = 0  # 0 for none
+    size_is_given: bool = False
+
+    @property
+    def may_flip(self) -> bool:
+        return not self.network_side  # a pretrained network would have to run twice
+
+    @property
+    def may_shift(self) -> bool:
+        return self.name == "best" and not self.blends
+
+    def architecture(self, shape: Shape, images: int, flip: bool = True, shift: bool = True) -> Architecture:
+        """For so many labelled images of this shape. `flip` and `shift` say what keeps an image's class."""
+        if self.blends:
+            plain = blend_string(self.network_side, self.name == "best", images, self.size_is_given)
+        else:
+            plain = grid_string(self.name, shape, images, shift, shrinks=not self.size_is_given)
+        return replace(plain, flip=flip and self.may_flip)
 
 
-PRESETS = {
-    "fast": Preset(Widths(64), None, 128, 48, 25_000),
-    "default": Preset(Widths(128), Widths(32, 16, 384), 768, 64),
-    "best": Preset(Widths(256, 128, 3072), Widths(64, 32, 4096), 3072, 96, 120_000, shifts=True),
-}
-# Grey patches have less to tell apart.
-_GREY_PRESETS = {
-    "fast": PRESETS["fast"]._replace(main=Widths(32), axes=64),
-    "default": PRESETS["default"]._replace(main=Widths(192), detail=None, axes=512),
-    "best": PRESETS["best"]._replace(main=Widths(192, 64, 1024), detail=Widths(64, 32, 1024), axes=2048),
-}
-
-_CELLS = 3  # a side, of the first layer's features
-_MAIN_CELLS, _DETAIL_CELLS = 10, 15  # a side, of the maps that the second layers read
-_TONE_CELLS, _TONE_CUTS = 12, 32
-_STRIPS = 4, 24  # ratios of the sides at which cells stay square, so that one end is not blurred with the rest
-_TEXTURE_FLOOR = 10  # with no colour to leave out, the detail branch sees faint texture instead
-_SMALLEST_PICTURE = 4  # below this side, an input is a list of features
+Recipe = Architecture | Request | Preset
 
 
-Recipe = Architecture | str  # or the name of a preset that will choose one
-
-
-def as_recipe(given: Architecture | str | None) -> Recipe:
-    """Parses a string unless it names a preset. None is the default preset."""
+def as_recipe(given: Recipe | str | None, pretrained: bool = True, time: str | float | None = None) -> Recipe:
+    """Parses a string unless it names a preset. None is the default preset, or the best that `time` allows."""
+    if time is not None and given is not None:
+        raise SettingsError("a time picks the recipe, so give no architecture or preset with it")
     if given is None:
-        return "default"
-    return given if isinstance(given, Architecture) or given in PRESETS else parse(given)
+        return Request("default", pretrained) if time is None else Request(None, pretrained, parse_seconds(time))
+    if isinstance(given, str) and given in PRESETS:
+        return Request(given, pretrained)
+    recipe = parse(given) if isinstance(given, str) else given
+    if not pretrained and isinstance(recipe, Architecture) and layers_of(recipe, Net):
+        raise SettingsError(f"{layers_of(recipe, Net)[0]} is a pretrained network, which --no-pretrained forbids")
+    return recipe
 
 
-def preset_architecture(
-    name: str, shape: Shape, images: int, flip: bool, shift: bool = False, shrinks: bool = True
-) -> Architecture:
-    """For so many labelled images of this shape. `flip` and `shift` say what keeps an image's class.
-
-    Large images are averaged down first, if it `shrinks`.
-    """
-    if name not in PRESETS:
-        raise SettingsError(f"there is no preset {name!r}; choose one of {', '.join(PRESETS)}")
-    preset = (_GREY_PRESETS if shape.channels == 1 else PRESETS)[name]
-    copies = min(max(preset.most_centres // images - 1, 0), MAX_COPIES) if shift and preset.shifts else 0
-    default_would_do = images * (1 + copies) <= min(preset.most_centres, DEFAULT_KERNEL_CENTRES)
-    cap = "" if default_would_do or preset.most_centres == DEFAULT_KERNEL_CENTRES else f",{preset.most_centres}"
-    words = " + ".join(_branches(preset, shape, shrinks)), f"Kernel({preset.axes}{cap})"
-    return replace(parse("-".join(filter(None, words))), flip=flip, shifts=copies)
+def ladder(request: Request, sizes: "Description") -> list[Preset]:
+    """The presets that could answer the request, from the least accurate to the most."""
+    shape, given = Shape(*sizes.shape), sizes.size_is_given
+    rungs = [Preset(name, name != "fast" and min(shape[:2]) > _LARGEST_GRID_SIDE, 0, given) for name in PRESETS]
+    fast, default, best = rungs
+    if default.blends and request.pretrained and shape.channels in (1, 3):
+        usual = _DEFAULT_SIDE if sizes.train <= _MANY_IMAGES else _SIDE_FOR_MANY
+        own = min(round(math.sqrt(shape.height * shape.width)), MAX_NET_SIDE) if given else 0
+        sides = (usual,) if request.name else _SIDES_BY_TIME
+        defaults = [default._replace(network_side=own or side) for side in sides]
+        rungs = [fast, default, *defaults, best._replace(network_side=own or _BEST_SIDE)]
+    return [rung for rung in rungs if rung.name == request.name][-1:] if request.name else rungs
 
 
-def _branches(preset: Preset, shape: Shape, shrinks: bool) -> Iterator[str]:
-    side, grey = min(shape.height, shape.width), shape.channels == 1
-    wider = 1 if grey else 0  # patches and grids, where there is no colour to tell them apart
-    if side < _SMALLEST_PICTURE:
-        return
-    factor = -(-side // preset.largest_side) if shrinks else 1
-    side, shrink = -(-side // factor), _averaging(factor)
-    patch = min(max(round(side / 8), 3) + wider, 7, side // 2)
-    first, cells = f"{shrink}Wk({patch},{preset.main.filters})", side - patch + 1
-    pitch, aspect = cells // (_CELLS + wider), max(shape[:2]) / min(shape[:2])
-    is_strip = pitch > 0 and _STRIPS[0] <= aspect <= _STRIPS[1]
-    grid = f"GP{min(_CELLS + wider, cells)}"
-    if preset.main.exemplars and cells >= _MAIN_CELLS:
-        yield f"{first}-R2(0.25)-GP{_MAIN_CELLS}-Tap({grid}-Pow(0.5))-{_second_layer(preset.main, 2, grey)}"
-    else:
-        yield f"{first}-R2(0.5)-{f'GP({2 * pitch},{pitch})' if is_strip else grid}-Pow(0.5)"
-    if preset.detail and cells >= _DETAIL_CELLS:
-        bank = f"{max(patch - 1 - wider, 3)},{preset.detail.filters}"
-        first = shrink + (f"Wk({bank},{_TEXTURE_FLOOR})" if grey else f"Grey-Wk({bank})")
-        yield f"{first}-R2(0.25)-GP{_DETAIL_CELLS}-{_second_layer(preset.detail, 3, grey)}"
-    # Patches lose their mean, so only this branch sees how bright an image is, and its share of each colour.
-    yield _averaging(side * factor // _TONE_CELLS) + f"Cut(1,{_TONE_CUTS})-R2-AP1-Pow(0.5)"
+def file_side(architecture: Architecture) -> int:
+    """Files are decoded to at least so many pixels a side, if they have them: the most that a branch starts with."""
+    starts = (
+        next((x for x in branch.layers if not isinstance(x, Averaging)), None) for branch in architecture.branches
+    )
+    return max(
+        x.side if isinstance(x, Net) else math.isqrt(math.prod(x.sides)) if isinstance(x, Size) else 0 for x in starts
+    )
 
 
-def _averaging(side: int) -> str:
-    return f"AP({side},{side})-" if side > 1 else ""
-
-
-def _second_layer(widths: Widths, window: int, grey: bool) -> str:
-    ending = "R(0.5)-GP4" if grey else "R(1)-GP2"
-    return f"Pow(0.5)-Wh(1,{widths.axes})-Ex({window},{widths.exemplars})-{ending}-Pow(0.5)"
+def layers_of(architecture: Architecture, kind: type) -> list[Any]:
+    return [layer for branch in architecture.branches for layer in walk(branch.layers) if isinstance(layer, kind)]

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
 from dataclasses import replace
 from typing import Any
 
@@ -17,6 +18,7 @@ from archc.runtimes import runtime_for
 from archc.support import cache
 from archc.support.settings import Settings
 from archc.workflows.experiment import Data, training_samples
+from archc.workflows.presets import file_side
 from archc.workflows.trial import Trial
 
 MOST_SEEDS = 100
@@ -46,13 +48,15 @@ def sweep(
     architectures = [candidate.architecture for candidate in candidates if candidate.architecture]
     options = Settings(**settings)
     with runtime_for(cluster, options.threads) as runtime:
-        dataset = runtime.load(data, memory=options.memory)
+        dataset = runtime.load(data, memory=options.memory, least_side=max(map(file_side, architectures), default=0))
         for seed in range(options.seed, options.seed + seeds):
             for name, part in training_samples(dataset, train_limit, fold, seed):
                 title = ", ".join(filter(None, (name, f"seed {seed}" if seeds > 1 else "")))
-                trial = Trial.of(title, part, class_weight, runtime, replace(options, seed=seed), progress)
-                for result in _rows(trial, architectures):
-                    runs[result.architecture].append(result)
+                with closing(
+                    Trial.of(title, part, class_weight, runtime, replace(options, seed=seed), progress)
+                ) as trial:
+                    for result in _rows(trial, architectures):
+                        runs[result.architecture].append(result)
     rows = (next((run for run in group if run.error), None) or Result.mean_of(group) for group in runs.values())
     return sorted(rows, key=lambda row: (row.error is not None, -row.merit))
 
@@ -68,7 +72,7 @@ def candidates_of(patterns: str | Iterable[str | Candidate]) -> list[Candidate]:
 
 def _rows(trial: Trial, architectures: Sequence[Architecture]) -> Iterator[Result]:
     """Each is checkpointed as it is finished."""
-    (runtime, settings, progress, _), training, test = trial.context, trial.training_set(), trial.dataset.test
+    (runtime, settings, progress, *_), training, test = trial.context, trial.training_set(), trial.dataset.test
     context = settings.cache and (
         training.digest(runtime.scan),
         test

@@ -12,21 +12,27 @@ from archc.data import Dataset, Preprocessing, Split, encode_labels
 from archc.data.arrays import format_shape
 from archc.data.grouping import GroupedSplit, RepeatShots, grouped, with_repeats_of
 from archc.data.images import concatenate, resident_bytes
-from archc.data.outer_folds import cross_validates, outer_folds
+from archc.data.outer_folds import OuterFold, cross_validates, outer_folds
 from archc.errors import DataError
 from archc.fitting.context import FitContext
-from archc.fitting.training_set import TrainingSet
+from archc.fitting.head_fitting import OuterFolds
+from archc.fitting.training_set import TrainingSet, digest_of
 from archc.heads.targets import ClassLabels, balances
 from archc.language import Architecture
 from archc.model.model import Predictions, predict_together
+from archc.plan.lowering import lower_head
+from archc.pretrained.backbones import Backbones
+from archc.pretrained.memo import Memo
 from archc.results.evaluation import Evaluation
 from archc.results.result import Result
 from archc.runtimes.protocol import Runtime
+from archc.support import cache
 from archc.support.progress import progress_for
 from archc.support.settings import Settings
 from archc.workflows.driver import fit_together
 from archc.workflows.preset_choice import PresetChoice
 from archc.workflows.presets import Recipe
+from archc.workflows.recipes import settled, sizes_of
 
 
 @dataclass(frozen=True)
@@ -55,12 +61,17 @@ class Trial:
                 raise DataError("the {} images are {}, but the training images are {}".format(part, *sizes))
         balanced = balances(class_weight, train.labels)
         held = sum(resident_bytes(images) for images in (*parts.values(), dataset.test_images) if images is not None)
-        context = FitContext(runtime, settings, progress_for(progress), runtime.budget(settings, held))
+        budget = runtime.budget(settings, held)
         splits = grouped([train, validation] if validation else [train], runtime.scan, settings.cores)
         preprocessing = dataset.preprocessing or Preprocessing.like(
             concatenate([s.images for s in splits]), runtime.scan
         )
+        key = cache.key_of(digest_of(train.images, splits[0].fingerprints)) if settings.cache else None
+        context = FitContext(runtime, settings, progress_for(progress), budget, Backbones(memo=Memo(key)))
         return cls(name, dataset, splits, preprocessing, balanced, context)
+
+    def close(self) -> None:
+        self.context.backbones.close()
 
     def training_set(self, has_labels: bool = True) -> TrainingSet:
         names = np.concatenate([split.labels for split in self.splits])
@@ -68,12 +79,14 @@ class Trial:
         more = {"preprocessing": self.preprocessing, "unlabeled": self.dataset.unlabeled}
         return TrainingSet.of(self.splits, ClassLabels(*labels, self.balanced), self.context.settings.seed, **more)
 
-    def results(self, architectures: Sequence[Architecture], training: TrainingSet) -> Iterator[Result]:
+    def results(
+        self, architectures: Sequence[Architecture], training: TrainingSet, folds: OuterFolds | None = None
+    ) -> Iterator[Result]:
         """As they are finished. A result's `seconds` is the time of the stages that it needed, shared or not."""
-        (runtime, _, progress, _), test = self.context, self.dataset.test
+        (runtime, _, progress, *_), test = self.context, self.dataset.test
         if self.name:
             progress.note(self.name)
-        for models in fit_together(architectures, training, self.context, self.dataset.test_images):
+        for models in fit_together(architectures, training, self.context, self.dataset.test_images, folds=folds):
             results = [Result.of(model, RepeatShots.among(self.splits), self.balanced) for model in models]
             if test:
                 start = time.perf_counter()
@@ -85,37 +98,55 @@ class Trial:
                 results = [r.scored(e).with_stage("test", seconds) for r, e in zip(results, evaluations, strict=True)]
             yield from results
 
-    def run(self, recipe: Recipe, has_labels: bool = True) -> Result:
-        """One fit, with all that a preset chooses."""
+    def run(self, recipe: Recipe, has_labels: bool = True, outer: Sequence[OuterFold] = ()) -> Result:
+        """One fit, with all that a preset chooses. Where it can, it scores the `outer` folds on the same features."""
         training, start = self.training_set(has_labels), time.perf_counter()
+        recipe = settled(recipe, sizes_of(self.dataset), self.context.settings)
         if isinstance(recipe, Architecture):
-            (result,) = self.results([recipe], training)
-            return result
-        preset = PresetChoice(recipe, training, self.context, shrinks=not self.dataset.size_is_given)
+            return self._fitted(recipe, training, outer)
+        preset = PresetChoice(recipe, training, self.context)
         with preset.refusing_once(self.dataset.test_images):
             architecture, seconds = preset.architecture(), time.perf_counter() - start
-            self.context.progress.note(f"the {recipe} preset chose {architecture}")
-            (result,) = self.results([architecture], training)
-        return result.with_stage("preset", seconds)
+            self.context.progress.note(f"the {recipe.name} preset chose {architecture}")
+            return self._fitted(architecture, training, outer).with_stage("preset", seconds)
 
     def run_without_test(self, recipe: Recipe) -> Result:
-        """A fit on all images, with the score of fits that each left some out. A preset chooses anew in each."""
-        train = self.splits[0]
-        result = replace(self, name=f"fitting on all {len(train):,} images").run(recipe)
-        start, folds, predictions = time.perf_counter(), outer_folds(self.splits, self.context.settings.seed), []
+        """A fit on all images, with the score of fits that each left some out."""
+        train, folds = self.splits[0], outer_folds(self.splits, self.context.settings.seed)
+        result = self.run(recipe, outer=folds)
+        if result.evaluation or not folds:
+            return result
+        assert result.model is not None
+        start, predictions = time.perf_counter(), []
         for number, (splits, scored) in enumerate(folds, 1):
             name = f"no test split: fit {number} of {len(folds)} leaves out {len(scored):,} images to score on"
             # The folds share one scale, which a fold of dark images must not seem to contradict.
             dataset = replace(self.dataset, test=train.take(scored), preprocessing=self.preprocessing)
-            evaluation = replace(self, name=name, dataset=dataset, splits=splits).run(recipe).evaluation
+            evaluation = (
+                replace(self, name=name, dataset=dataset, splits=splits).run(result.model.architecture).evaluation
+            )
             assert evaluation is not None
             predictions.append(evaluation.predictions)
+        evaluation = self._evaluation(folds, Predictions.joined(predictions))
+        return result.scored(evaluation).with_stage(evaluation.scored_on, time.perf_counter() - start)
+
+    def _fitted(self, architecture: Architecture, training: TrainingSet, outer: Sequence[OuterFold]) -> Result:
+        problem, folds = training.problem().with_copies(architecture.shifts), None
+        if outer and OuterFolds.serve(lower_head(architecture, problem.shape), problem):
+            groups = training.groups[np.argsort(training.numbers)]
+            folds = OuterFolds([np.isin(groups, training.groups[fold.scored]) for fold in outer])
+        (result,) = self.results([architecture], training, folds)
         if not folds:
             return result
-        split = train.take(np.concatenate([fold.scored for fold in folds]))
-        scored_on = "cross-validation" if cross_validates(train) else "held-out"
-        evaluation = Evaluation(split, Predictions.joined(predictions), scored_on, np.zeros(len(split), bool))
-        return result.scored(evaluation).with_stage(scored_on, time.perf_counter() - start)
+        numbers, scores = map(np.concatenate, zip(*folds.scored, strict=True))
+        wanted, order = training.numbers[np.concatenate([fold.scored for fold in outer])], np.argsort(numbers)
+        scores = scores[order[np.searchsorted(numbers, wanted, sorter=order)]]
+        return result.scored(self._evaluation(outer, Predictions.of(scores, training.targets.classes)))
+
+    def _evaluation(self, folds: Sequence[OuterFold], predictions: Predictions) -> Evaluation:
+        split = self.splits[0].take(np.concatenate([fold.scored for fold in folds]))
+        scored_on = "cross-validation" if cross_validates(len(self.splits[0])) else "held-out"
+        return Evaluation(split, predictions, scored_on, np.zeros(len(split), bool))
 
     @cached_property
     def _test(self) -> tuple[Split, ndarray]:

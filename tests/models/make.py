@@ -14,6 +14,7 @@ from archc.model.file import VERSION
 ARCHITECTURES = {
     "linear": "Km(3,8)-AP(3,2)-C(2,6)-R2-AP2",
     "kernel": "Flip-Wk(3,8)-R2(0.25)-Tap(GP2-Pow(0.5))-Rand(2,4)-MP2 + Cut(1,4)-R2-AP1-Kernel(12)",
+    "blend": "Size(8)-Turn-Wk(3,4)-R2-Spread + VFlip-Wk(3,8)-R2-Tap(Top(2))-GP2 + Grey-MP1-Blend(8)",
 }
 
 labels = np.arange(66) % 12 % 10 // 4 * (np.arange(66) < 40)  # lopsided

@@ -6,6 +6,7 @@ from scipy import optimize, special
 import archc
 from archc.solvers import kernel_ridge
 from archc.solvers.axes import principal_axes
+from archc.solvers.blending import Blending
 from archc.solvers.calibration import judge
 from archc.solvers.kernel_ridge import KernelMatrix, KernelRidge
 from archc.solvers.leave_out import LeaveOut
@@ -91,7 +92,7 @@ def test_kernel_ridge_is_exact_wherever_its_blocks_are(kept, spills, classes, mo
 def test_what_a_mirror_negates_weighs_less_in_the_kernel():
     images = np.random.default_rng(0).normal(size=(400, 1, 2, 3))  # whose sums and differences vary alike
     embedding = archc.fit("Flip-Kernel(6)", images, np.arange(400) % 2).classifier.embedding
-    assert np.linalg.norm(embedding.odd) / np.linalg.norm(embedding.even) == pytest.approx(0.6, rel=0.05)
+    assert np.linalg.norm(*embedding.odd) / np.linalg.norm(*embedding.even) == pytest.approx(0.6, rel=0.05)
 
 
 def test_bounded_centres_do_better_than_as_many_images():
@@ -133,3 +134,16 @@ def test_leaving_groups_out_needs_no_further_fit():
         weights = np.linalg.solve(matrix[rest][:, rest] + 0.1 * np.eye(rest.sum()), targets[rest])
         assert np.allclose(fit.outputs[out], matrix[out][:, rest] @ weights)
         assert np.allclose(fit.outputs_at(others)[out], others[out][:, rest] @ weights)
+
+
+@pytest.mark.parametrize("even", [6, 9])
+def test_the_gradient_of_the_leave_one_out_loss_by_the_blocks_weights(even):
+    random, groups = np.random.default_rng(0), np.r_[np.arange(20), np.arange(20) % 8]
+    points, targets = random.normal(size=(40, 9)).astype("f4"), random.normal(size=(40, 2)).astype("f4")
+    blending, weights = Blending(points, even, np.arange(9) % 3, 3, targets, groups), np.array([0.2, 0.3, 0.5])
+
+    def loss(change):
+        return np.square(blending.fit(weights * np.exp(change), 1.5, 0.3).outputs - targets).sum() / 2
+
+    expected = [(loss(step) - loss(-step)) / 0.04 for step in 0.02 * np.eye(3)]
+    assert blending.gradient(weights, 1.5, 0.3, lambda outputs: outputs - targets) == pytest.approx(expected, abs=0.02)

@@ -1,6 +1,7 @@
 """From lists of image files to data sets, and to a model's input."""
 
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,6 +11,7 @@ import numpy as np
 from archc.data.dataset import Dataset, Description, Split, Unreadable
 from archc.data.files import depth
 from archc.data.files.listing import Entry, find_images, no_images_error
+from archc.data.files.sizing import choose_size
 from archc.data.images import Images, subset
 from archc.data.preprocessing import DEFAULT_RESIZE, Preprocessing
 from archc.errors import DataError
@@ -57,6 +59,7 @@ def read_entries(
     entries: Sequence[Entry],
     *,
     size: tuple[int, int] | None,
+    least_side: int,
     resize: str,
     preprocessing: Preprocessing | None,
     skip_unreadable: bool,
@@ -70,7 +73,7 @@ def read_entries(
     paths, labels, parts, groups = zip(*entries, strict=True)
     stated, batch = depth.stated_white(bit_depth), open_batch(paths, threads)
     if preprocessing is None:
-        target = batch.choose(size, resize, stated)
+        target = batch.choose(size or choose_size(batch.headers.values(), least_side), resize, stated)
     else:
         target = depth.with_stated_depth(preprocessing, batch.declared_whites, stated)
     images = batch.decode(target, depth.undeclared_white(target, stated), memory)
@@ -96,12 +99,19 @@ def read_entries(
     )
 
 
-def describe_entries(entries: Sequence[Entry], size: tuple[int, int] | None) -> Description:
+@dataclass(frozen=True)
+class FileDescription(Description):
+    file_pixels: int = 0
+
+
+def describe_entries(entries: Sequence[Entry], size: tuple[int, int] | None, least_side: int) -> Description:
     batch = local_batch([entry.path for entry in entries], threads=None)
     readable = [entries[row] for row in batch.readable_rows]
     labels = [entry.label for entry in readable if entry.part == "train"]
     test_count = sum(entry.part == "test" for entry in readable)
-    return Description(batch.choose(size, DEFAULT_RESIZE).shape, len(set(labels)), len(labels), test_count)
+    shape = batch.choose(size or choose_size(batch.headers.values(), least_side), DEFAULT_RESIZE).shape
+    pixels = sum(header.height * header.width for header in batch.headers.values())
+    return FileDescription(shape, len(set(labels)), len(labels), test_count, file_pixels=pixels)
 
 
 def _expand(source: Path) -> list[str]:

@@ -1,11 +1,14 @@
 """Chooses the size, channels and depth for a set of files, from their headers."""
 
 from collections.abc import Collection
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from archc.data.files.header import Header
 from archc.data.preprocessing import LARGEST_SIDE, WHITE_16, Preprocessing
+
+if TYPE_CHECKING:  # it brings in the imaging libraries
+    from archc.data.files.header import Header
 
 _MOST_NATIVE_PIXELS = 96 * 96
 # A fit's time follows the number of pixels, so more files get smaller images: those of a square of this side.
@@ -15,21 +18,23 @@ _LEAST_SHORT_SIDE = 16
 
 
 def choose_preprocessing(
-    headers: Collection[Header], size: tuple[int, int] | None, resize: str, stated_white: int | None = None
+    headers: Collection["Header"], size: tuple[int, int] | None, resize: str, stated_white: int | None = None
 ) -> Preprocessing:
     """Loses no colour and no depth that any file has."""
-    height, width = size or _choose_size(np.array([(header.height, header.width) for header in headers]))
+    height, width = size or choose_size(headers, 0)
     channels = 3 if any(header.colour for header in headers) else 1
     white = max(header.white or stated_white or WHITE_16 for header in headers)
     return Preprocessing(height, width, channels, resize, white)
 
 
-def _choose_size(sizes: np.ndarray) -> tuple[int, int]:
-    """The files' typical shape, shrunk to an affordable area."""
-    if (sizes == sizes[0]).all() and sizes[0].prod() <= _MOST_NATIVE_PIXELS:
+def choose_size(headers: Collection["Header"], least_side: int) -> tuple[int, int]:
+    """The files' typical shape, shrunk to an affordable area, or to that of `least_side` if it is more."""
+    sizes = np.array([(header.height, header.width) for header in headers])
+    if (sizes == sizes[0]).all() and sizes[0].prod() <= max(_MOST_NATIVE_PIXELS, least_side**2):
         height, width = np.minimum(sizes[0], LARGEST_SIDE).tolist()
         return height, width
     side = next((side for most, side in _SIDE_BY_MOST_FILES.items() if len(sizes) <= most), _SIDE_FOR_MORE_FILES)
+    side = max(side, least_side)
     # The mean of the quartiles ignores odd files, and gives a square for a mix of upright and sideways ones.
     tallness = float(np.exp(np.quantile(np.log(sizes[:, 0] / sizes[:, 1]), [0.25, 0.75]).mean()))
     elongation = max(tallness, 1 / tallness)

@@ -1,0 +1,33 @@
+"""Layers that reduce a whole map to one cell, beside the grids `AP1` and `MP1`."""
+
+from dataclasses import dataclass
+
+from archc.language.layers import Layer, Order, Spans
+from archc.language.nodes import Spelling
+
+
+@dataclass(frozen=True)
+class Summary(Layer):
+    summarises = True
+
+    def spans(self, length: int) -> Spans:
+        return ((0, length),)
+
+    def mirrored_order(self, order: Order, width: int) -> Order:
+        return order
+
+
+@dataclass(frozen=True)
+class Spread(Summary):
+    """Each channel's standard deviation over the cells."""
+
+    spellings = (Spelling("Spread"),)
+
+
+@dataclass(frozen=True)
+class Top(Summary):
+    """The mean of the `cells` longest cells, or of all if there are fewer. After `Wh`, those are the oddest."""
+
+    spellings = (Spelling("Top", ("cells",)),)
+
+    cells: int

@@ -1,0 +1,32 @@
+"""The presets' strings for larger pictures: a Blend of branches that each suit another kind of picture."""
+
+from collections.abc import Iterator
+
+from archc.language import Architecture, parse
+
+_COLOURS = "Size(32)-Cut(1,128)-R2-AP1-Pow(0.5)"
+_TEXTURES = "Wk(5,96)-R2(0.5)-Tap(MP1-Pow(0.5))-AP1-Pow(0.5)"  # wherever they lie
+_LAYOUT = "Size(32)-Wk(4,128)-R2(0.5)-GP3-Pow(0.5)"
+_PARTS = "Size(32)-Grey-Wk(3,32)-R2(0.25)-GP15-Pow(0.5)-Wh(1,16)-Ex(3,384)-R(1)-GP2-Pow(0.5)"
+OUTLINES = "Grey-Wk(5,64,25)-R2(0.5)-GP4-Pow(0.5)"  # however faint
+_MOST_IMAGES_FOR_ALL_AXES = 5000
+
+
+def blend_string(network_side: int, thorough: bool, images: int, given_size: bool) -> Architecture:
+    """With no network, its side is 0. A size that the user gave is kept by the textures' branch."""
+    textures = _TEXTURES if given_size else f"Size(64)-{_TEXTURES}"
+    branches = [*_network_branches(network_side, thorough), _COLOURS, textures, f"Size(32)-{OUTLINES}"]
+    if thorough or not network_side:
+        branches += [f"Size(48)-Turn-{_TEXTURES}", _LAYOUT, _PARTS]
+    return parse(" + ".join(branches) + ("-Blend" if images <= _MOST_IMAGES_FOR_ALL_AXES else "-Blend(256)"))
+
+
+def _network_branches(side: int, thorough: bool) -> Iterator[str]:
+    if not side:
+        return
+    yield f"DinoToken({side})"
+    for depth in (12, 9, 6, 3):
+        yield f"Dino({side},{depth})-Tap(Spread)-AP1"
+    yield f"Dino({side},6)-Wh(1,256)-Top(3)"
+    if thorough:
+        yield f"ConvNext({side})-AP1"
