@@ -1,5 +1,7 @@
 """Lowering: architectures become a graph, with every layer as it is written."""
 
+from archc.plan.ops import backbone_depths
+
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby, product
@@ -29,6 +31,7 @@ from archc.plan.problem import Problem
 _PATCHES = range(30_000, 400_000)
 _MOST_PATCH_VALUES = 50_000_000
 _IMAGES_FOR_PATCHES = 4000
+_IMAGES_BEHIND_A_NETWORK = 600  # few enough that its results for them are remembered until all images pass
 _MOST_PIXELS = 80_000_000
 _MOST_POOLED = 50_000_000  # pooling builds a matrix with so many weights
 
@@ -135,4 +138,5 @@ def _with_patch_sample(solve: Solve, problem: Problem) -> Solve:
     each = solver_of(solve).windows_per_filter
     patches = min(max(each * solve.filters, _PATCHES.start), _PATCHES.stop)
     patches = min(patches, max(_MOST_PATCH_VALUES // solve.dimension, 4 * solve.filters))
-    return solve.sampled(patches, min(problem.images + problem.unlabeled, _IMAGES_FOR_PATCHES))
+    images = _IMAGES_BEHIND_A_NETWORK if backbone_depths(solve.chain) else _IMAGES_FOR_PATCHES
+    return solve.sampled(patches, min(problem.images + problem.unlabeled, images))
