@@ -13,7 +13,7 @@ from archc.data.fingerprints import fingerprints_of
 from archc.data.images import Scan, as_index
 from archc.data.repeats import repeat_groups
 from archc.data.sketches import sketches_of
-from archc.data.splits import merged_groups
+from archc.data.splits import merged_groups, numbered
 from archc.errors import DataError
 from archc.support.threads import blas_threads
 
@@ -45,18 +45,16 @@ class RepeatShots(NamedTuple):
 
 def grouped(splits: Sequence[Split], scan: Scan, threads: int) -> list[GroupedSplit]:
     """With numbers that hold across the splits."""
-    prints, sketches = zip(*(_signatures(split, scan) for split in splits), strict=True)
-    contents, labels = np.concatenate(prints)["content"], np.concatenate([split.labels.astype(str) for split in splits])
-    repeats = repeat_groups(np.concatenate(sketches), contents, threads)
-    repeats = merged_groups(
-        np.where(_is_a_whole_class(repeats, labels), -1 - np.arange(len(labels)), repeats), contents
-    )
+    prints, sketches = _signatures(splits, scan)
+    contents, labels = prints["content"], numbered(np.concatenate([split.labels.astype(str) for split in splits]))
+    found = repeat_groups(sketches, contents, threads)
+    repeats = merged_groups(np.where(_is_a_whole_class(found, labels), -1 - np.arange(len(labels)), found), contents)
     ends = np.cumsum([len(split) for split in splits])
     given = np.concatenate([_given_groups(split) + end for split, end in zip(splits, [0, *ends], strict=False)])
-    parts = (np.split(numbers, ends[:-1]) for numbers in (merged_groups(repeats, given), repeats))
+    parts = (np.split(whole, ends[:-1]) for whole in (prints, sketches, merged_groups(repeats, given), repeats))
     return [
         GroupedSplit(split.images, split.labels, split.names, groups=groups, fingerprints=p, sketches=s, repeats=r)
-        for split, p, s, groups, r in zip(splits, prints, sketches, *parts, strict=True)
+        for split, p, s, groups, r in zip(splits, *parts, strict=True)
     ]
 
 
@@ -69,24 +67,28 @@ def with_repeats_of(
     return splits[0], np.isin(splits[0].repeats, np.concatenate(known))
 
 
-def _is_a_whole_class(groups: ndarray, labels: ndarray) -> ndarray:
+def _is_a_whole_class(groups: ndarray, classes: ndarray) -> ndarray:
     """A class whose images are all alike, and like no others, is a kind of picture and not one picture."""
-    classes = np.unique(labels, return_inverse=True)[1]
-    pairs = np.unique(groups * len(labels) + classes)
-    return (np.bincount(pairs // len(labels)) == 1)[groups] & (np.bincount(pairs % len(labels)) == 1)[classes]
+    group, kind = np.divmod(np.unique(groups * len(classes) + classes), len(classes))
+    return (np.bincount(group) == 1)[groups] & (np.bincount(kind) == 1)[classes]
 
 
 def _given_groups(split: Split) -> ndarray:
     if split.groups is not None and np.size(split.groups) != len(split):
         raise DataError(f"there are {len(split):,} labels but {np.size(split.groups):,} group entries")
-    return np.arange(len(split)) if split.groups is None else np.unique(np.ravel(split.groups), return_inverse=True)[1]
+    return np.arange(len(split)) if split.groups is None else numbered(split.groups)
 
 
-def _signatures(split: Split, scan: Scan) -> tuple[ndarray, ndarray]:
-    if isinstance(split, GroupedSplit):
-        return split.fingerprints, split.sketches
-    with blas_threads(1):
-        prints, sketches = zip(*scan(_signatures_of, split.images), strict=True)
+def _signatures(splits: Sequence[Split], scan: Scan) -> tuple[ndarray, ndarray]:
+    """The fingerprints and the sketches of all their images."""
+    pieces: list[tuple[ndarray, ndarray]] = []
+    for split in splits:
+        if isinstance(split, GroupedSplit):
+            pieces.append((split.fingerprints, split.sketches))
+        else:
+            with blas_threads(1):
+                pieces += scan(_signatures_of, split.images)
+    prints, sketches = zip(*pieces, strict=True)
     return np.concatenate(prints), np.concatenate(sketches)
 
 

@@ -9,13 +9,11 @@ from functools import partial
 
 import numpy as np
 from numpy import ndarray
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
-from archc.data.sketches import coverage_of, distances_between, sketches_of
+from archc.data.images import Images, subset
+from archc.data.sketches import coverage_of, distances_between
+from archc.data.splits import components, merged_groups
 from archc.support.threads import blas_threads, in_order
-
-__all__ = ["repeat_groups", "sketches_of"]
 
 RANKS = np.array([1, 16, 22, 30, 42, 58, 80, 112])  # of the neighbours whose distances are kept
 FEW = 0.72  # a repeat is within this share of the distance to the 16th neighbour
@@ -28,6 +26,7 @@ ALL_PAIRS = 2000  # up to this many images, comparing all pairs costs no more th
 SEARCHES = 6
 BUCKET = 320
 PIVOTS = 32
+AT_A_TIME = 4096  # images, in steps whose working arrays would otherwise be several times all the sketches
 
 
 def repeat_groups(sketches: ndarray, contents: ndarray, threads: int = 1) -> ndarray:
@@ -36,19 +35,21 @@ def repeat_groups(sketches: ndarray, contents: ndarray, threads: int = 1) -> nda
     # Unlike the order of the contents, that of the sketches survives a change of type or scale.
     order = np.lexsort(sketches[distinct, :8].T)
     groups = np.argsort(order)
-    searched = order[coverage_of(sketches)[distinct[order]] > 0.1]
+    coverage = coverage_of(sketches)[distinct]
+    searched = order[coverage[order] > 0.1]
     with blas_threads(1):
-        nearest, reach = _nearest_and_reach(sketches[distinct[searched]], threads)
+        nearest, reach = _nearest_and_reach(subset(sketches, distinct[searched]), coverage[searched], threads)
         repeated = searched[nearest < reach]  # in most sets only a few, so the second search costs little
-        groups[repeated] = len(distinct) + _linked(sketches[distinct[repeated]], reach[nearest < reach], threads)
+        chains = _linked(subset(sketches, distinct[repeated]), reach[nearest < reach], threads)
+    groups[repeated] = len(distinct) + chains
     return np.unique(groups, return_inverse=True)[1][copy_of]
 
 
-def _nearest_and_reach(sketches: ndarray, threads: int) -> tuple[ndarray, ndarray]:
+def _nearest_and_reach(sketches: Images, coverage: ndarray, threads: int) -> tuple[ndarray, ndarray]:
     neighbours = np.ones((len(sketches), len(RANKS)), np.float32)
     for found in in_order(partial(_neighbours, sketches), _seeds(sketches), threads):
         np.minimum(neighbours, found, out=neighbours)  # a search can only overstate a distance
-    return neighbours[:, 0], _reach(neighbours, coverage_of(sketches))
+    return neighbours[:, 0], np.concatenate(list(map(_reach, _parts(neighbours), _parts(coverage))))
 
 
 def _reach(neighbours: ndarray, coverage: ndarray) -> ndarray:
@@ -57,56 +58,55 @@ def _reach(neighbours: ndarray, coverage: ndarray) -> ndarray:
     # Look-alikes come close by chance where there are many, and where a plain ground leaves little by which to differ.
     usual = np.minimum(beyond, UNRELATED)
     trust = np.clip((usual / UNRELATED) ** 2 * coverage[:, None] ** 4, STRICTEST, 1)
-    room = usual * trust * (beyond > TOO_ALIKE)
+    room = np.where(beyond > TOO_ALIKE, usual * trust, 0)
     # Dozens of repeats are each other's neighbours, and show as a leap in distance when the rank doubles.
     leaps = beyond[:, :-2] < LEAP * beyond[:, 2:]
-    return np.maximum(FEW * room[:, 0], DOZENS * (room[:, 2:] * leaps).max(1))
+    return np.maximum(FEW * room[:, 0], DOZENS * room[:, 2:].max(1, where=leaps, initial=0))
 
 
-def _neighbours(sketches: ndarray, seed: int) -> ndarray:
+def _neighbours(sketches: Images, seed: int) -> ndarray:
     """One search's distances to the neighbours at RANKS, or 1 (unrelated) where it met too few."""
     found = np.ones((len(sketches), len(RANKS)), np.float32)
     ranks = np.minimum(RANKS, max(3, len(sketches) // 3))  # a third of a set is a kind of picture, not one picture
     for rows in _buckets(sketches, seed):
-        met = ranks[ranks < len(rows)]
-        blocks = distances_between(sketches[rows], sketches[rows])
+        met, bucket = ranks[ranks < len(rows)], sketches[rows]
+        blocks = distances_between(bucket, bucket)
         found[rows, : len(met)] = np.concatenate([np.sort(block)[:, met] for block in blocks])
     return found
 
 
-def _linked(sketches: ndarray, reach: ndarray, threads: int) -> ndarray:
+def _linked(sketches: Images, reach: ndarray, threads: int) -> ndarray:
     """A number for each chain of images that are within each other's reach."""
-    leaders = np.stack(list(in_order(partial(_leaders, sketches, reach), _seeds(sketches), threads)))
-    return _components(np.indices(leaders.shape)[1].ravel(), leaders.ravel(), len(sketches))
+    return merged_groups(*in_order(partial(_leaders, sketches, reach), _seeds(sketches), threads))
 
 
-def _leaders(sketches: ndarray, reach: ndarray, seed: int) -> ndarray:
+def _leaders(sketches: Images, reach: ndarray, seed: int) -> ndarray:
     """For each image, the first that one search chains it to. Unlike a list of pairs, this cannot grow large."""
     leaders = np.arange(len(sketches))
     for rows in _buckets(sketches, seed):
         within = np.concatenate([block < reach[rows] for block in distances_between(sketches[rows], sketches[rows])])
-        a, b = np.nonzero(within & within.T)
-        chains = _components(a, b, len(rows))
+        chains = components(np.nonzero(within & within.T), len(rows))
         leaders[rows] = rows[np.unique(chains, return_index=True)[1][chains]]
     return leaders
 
 
-def _components(a: ndarray, b: ndarray, count: int) -> ndarray:
-    return connected_components(coo_array((np.ones(len(a)), (a, b)), (count, count)), directed=False)[1]
+def _parts(rows: ndarray) -> list[ndarray]:
+    return np.split(rows, range(AT_A_TIME, len(rows), AT_A_TIME))
 
 
-def _seeds(sketches: ndarray) -> range:
+def _seeds(sketches: Images) -> range:
     return range(1 if len(sketches) <= ALL_PAIRS else SEARCHES)
 
 
-def _buckets(sketches: ndarray, seed: int) -> Iterator[ndarray]:
+def _buckets(sketches: Images, seed: int) -> Iterator[ndarray]:
     """Small sets of similar images: each goes to the nearest of a few drawn at random, and large sets split again."""
     random, waiting = np.random.default_rng(seed), [np.arange(len(sketches))]
     while waiting:
         rows = waiting.pop()
         if len(rows) > BUCKET and len(sketches) > ALL_PAIRS:
             pivots = sketches[random.choice(rows, min(PIVOTS, 3 * len(rows) // BUCKET), replace=False)]
-            nearest = np.concatenate([block.argmin(1) for block in distances_between(sketches[rows], pivots)])
+            blocks = (block for part in _parts(rows) for block in distances_between(sketches[part], pivots))
+            nearest = np.concatenate([block.argmin(1) for block in blocks])
             sizes = np.bincount(nearest)
             # Equal sketches all go to one pivot, and would for ever.
             cuts = [len(rows) // 2] if sizes.max() > 0.95 * len(rows) else np.cumsum(sizes)

@@ -32,10 +32,8 @@ def holdout(labels: ArrayLike, count: int, seed: int, groups: ArrayLike | None =
     if not rows.all():
         if not rows.any():
             return held
-        units, count = (
-            _Units.shuffled(units.row_classes[rows], units.of_row[rows], seed),
-            math.ceil(count * rows.mean()),
-        )
+        units = _Units.shuffled(units.row_classes[rows], units.of_row[rows], seed)
+        count = math.ceil(count * rows.mean())
     each = count // units.class_count
     order = units.stratified_order(each, np.minimum(np.bincount(units.row_classes) // 2, min(rare, each)))
     last_turn = np.zeros(units.class_count, np.intp)
@@ -53,7 +51,7 @@ def dominant(labels: ArrayLike, groups: ArrayLike) -> np.ndarray:
 
     Left out, such a group would be most of what is scored of its class, and yet is one picture's worth of evidence.
     """
-    classes, groups = _numbered(labels), _numbered(groups)
+    classes, groups = numbered(labels), numbered(groups)
     pairs, sizes = np.unique(groups * len(classes) + classes, return_counts=True)
     group, kind = np.divmod(pairs, len(classes))
     rows, count = np.bincount(classes)[kind], np.bincount(kind)[kind]
@@ -83,11 +81,15 @@ def folds(labels: ArrayLike, k: int, seed: int, groups: ArrayLike | None = None)
 
 def merged_groups(*groupings: ArrayLike) -> np.ndarray:
     """A number for each row, shared by rows that any of the groupings connect, and counted up in the rows' order."""
-    from scipy.sparse import coo_array, csgraph  # slow to import
-
     firsts = [first[inverse] for _, first, inverse in (np.unique(g, True, True) for g in groupings)]
     count = len(firsts[0])
-    links = np.tile(np.arange(count), len(firsts)), np.concatenate(firsts)
+    return components((np.tile(np.arange(count), len(firsts)), np.concatenate(firsts)), count)
+
+
+def components(links: tuple[np.ndarray, ...], count: int) -> np.ndarray:
+    """The same for `count` rows, of which `links[0][i]` is connected to `links[1][i]`."""
+    from scipy.sparse import coo_array, csgraph  # slow to import
+
     return csgraph.connected_components(coo_array((np.ones(len(links[0])), links), (count, count)), directed=False)[1]
 
 
@@ -103,8 +105,8 @@ class _Units:
 
     @classmethod
     def shuffled(cls, labels: ArrayLike, groups: ArrayLike | None, seed: int) -> "_Units":
-        row_classes = _numbered(labels)
-        of_row = np.arange(len(row_classes)) if groups is None else _numbered(groups)
+        row_classes = numbered(labels)
+        of_row = np.arange(len(row_classes)) if groups is None else numbered(groups)
         if len(of_row) != len(row_classes):
             raise DataError(f"there are {len(row_classes):,} labels but {len(of_row):,} group entries")
         # A stream of its own: the plain seed's permutation would undo the same one in a user's shuffle of sorted data.
@@ -135,5 +137,6 @@ class _Units:
         return np.argsort(share, kind="stable")
 
 
-def _numbered(values: ArrayLike) -> np.ndarray:
+def numbered(values: ArrayLike) -> np.ndarray:
+    """Each value's place among the distinct ones."""
     return np.unique(np.ravel(values), return_inverse=True)[1]
