@@ -16,6 +16,12 @@ import numba
 from archc.kernels.outer import outer
 print(outer(), "loaded" if outer.stats.cache_hits else "compiled", numba.config.CACHE_DIR)
 """
+FIT = """
+import hashlib, numpy, archc
+images = numpy.random.default_rng(0).random((40, 12, 12, 3), numpy.float32)
+model = archc.fit("Km(5,32)", images, None, cache=False, threads=1, optimize=False)
+print(hashlib.sha256(model.transform(images).tobytes()).hexdigest())
+"""
 
 
 @pytest.fixture
@@ -31,8 +37,8 @@ def upgrade(package, answer):
     (package / "kernels/inner.py").write_text(KERNEL.format("", "inner", answer))
 
 
-def run(package):
-    return subprocess.check_output([sys.executable, "-B", "-c", SCRIPT], cwd=package.parent, text=True).split()
+def run(package, script=SCRIPT):
+    return subprocess.check_output([sys.executable, "-B", "-c", script], cwd=package.parent, text=True).split()
 
 
 def test_each_version_has_its_own_kernels_outside_the_package(package):
@@ -43,6 +49,11 @@ def test_each_version_has_its_own_kernels_outside_the_package(package):
     upgrade(package, 1)
     assert run(package) == ["1", "loaded"]
     assert set(package.rglob("*")) == installed
+
+
+def test_kernels_give_the_same_bits_whether_compiled_or_loaded(package):
+    compiled, loaded = run(package, FIT), run(package, FIT)
+    assert compiled == loaded
 
 
 def test_damaged_kernels_are_replaced_and_long_unused_ones_removed(package, own_cache):
