@@ -5,6 +5,7 @@ The language is imported at once, and needs only Lark. The rest is imported when
 
 import os
 from importlib import import_module
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
 from archc.errors import ArchcError, BudgetError, DataError, ModelFileError, SettingsError
@@ -41,34 +42,10 @@ _LAZY = {
     "write_report": "archc.display.report:write_report",
 }
 
-__all__ = [
-    "GRAMMAR",
-    "ArchcError",
-    "Architecture",
-    "ArchitectureError",
-    "BudgetError",
-    "DataError",
-    "Evaluation",
-    "Explanation",
-    "Model",
-    "ModelFileError",
-    "ParseError",
-    "Result",
-    "SettingsError",
-    "ShapeError",
-    "evaluate",
-    "expand",
-    "experiment",
-    "explain",
-    "fit",
-    "load",
-    "load_data",
-    "parse",
-    "predict_files",
-    "shapes",
-    "sweep",
-    "write_report",
-]
+__all__ = ["ArchcError", "BudgetError", "DataError", "ModelFileError", "SettingsError"]
+__all__ += ["GRAMMAR", "Architecture", "ArchitectureError", "ParseError", "ShapeError", "expand", "parse", "shapes"]
+__all__ += ["Evaluation", "Explanation", "Model", "Result"]
+__all__ += ["evaluate", "experiment", "explain", "fit", "load", "load_data", "predict_files", "sweep", "write_report"]
 
 
 def __getattr__(name: str) -> Any:
@@ -76,8 +53,7 @@ def __getattr__(name: str) -> Any:
         return import_module("archc.sklearn")
     if name not in _LAZY:
         raise AttributeError(f"module 'archc' has no attribute {name!r}")
-    module, attribute = _LAZY[name].split(":")
-    return getattr(import_module(module), attribute)
+    return resolve_name(_LAZY[name])
 
 
 def __dir__() -> list[str]:

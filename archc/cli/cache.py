@@ -12,6 +12,5 @@ def cache(action: str) -> None:
     if action == "clear":
         trim(0)
     sizes = entries().values()
-    click.echo(
-        f"{folder()}: {len(sizes)} checkpoints, {format_bytes(sum(sizes))} of at most {format_bytes(size_limit())}"
-    )
+    used, limit = format_bytes(sum(sizes)), format_bytes(size_limit())
+    click.echo(f"{folder()}: {len(sizes)} checkpoints, {used} of at most {limit}")

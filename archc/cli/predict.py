@@ -1,5 +1,6 @@
 import json
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -19,15 +20,7 @@ from archc.support.output_files import write_whole
 @options.threads
 @options.cluster
 def predict(
-    model_file: Path,
-    images: tuple[str, ...],
-    top: int,
-    csv: Path | None,
-    as_json: bool,
-    bit_depth: int | None,
-    skip_unreadable: bool,
-    threads: int | None,
-    cluster: str | None,
+    model_file: Path, images: tuple[str, ...], csv: Path | None, as_json: bool, threads: int | None, **given: Any
 ) -> None:
     """Label image files, and all images below folders.
 
@@ -42,9 +35,7 @@ def predict(
 
     check_outputs([csv], [model_file, *images])
     model = load(model_file, threads=threads)
-    predictions = predict_files(
-        model, images, top=top, bit_depth=bit_depth, skip_unreadable=skip_unreadable, cluster=cluster
-    )
+    predictions = predict_files(model, images, **given)
     options.name_skipped(predictions.skipped)
     if csv:
         write_whole(csv, predictions_csv(predictions))

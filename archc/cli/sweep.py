@@ -37,9 +37,8 @@ def sweep(
     candidates = candidates_of([*patterns, *(read_sweep(file) if file else ())])
     if not candidates:
         raise click.UsageError("give a pattern, or --from FILE")
-    check_outputs(
-        [csv, plot and (plot, kind_of_plot(plot))], [file, given["data"], given["unlabeled"]], given["encoding"]
-    )
+    inputs = [file, given["data"], given["unlabeled"]]
+    check_outputs([csv, plot and (plot, kind_of_plot(plot))], inputs, given["encoding"])
     if plot:
         check_plot(plot)
     results = sweep(candidates, options.load_data(given), **given)

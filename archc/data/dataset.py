@@ -36,12 +36,8 @@ class Split:
     def take(self, indices: ArrayLike) -> "Split":
         """The rows with these numbers (or under this mask). No pixel is copied."""
         rows = as_index(indices)
-        return Split(
-            subset(self.images, rows),
-            self.labels[rows],
-            None if self.names is None else self.names[rows],
-            None if self.groups is None else self.groups[rows],
-        )
+        names, groups = (None if column is None else column[rows] for column in (self.names, self.groups))
+        return Split(subset(self.images, rows), self.labels[rows], names, groups)
 
 
 class Unreadable(NamedTuple):

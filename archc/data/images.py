@@ -15,6 +15,7 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from archc.errors import DataError
 from archc.support.threads import in_order
+from archc.support.units import spans
 
 CHUNK_BYTES = 4 << 20
 
@@ -38,10 +39,9 @@ class Images(Protocol):
 Scan = Callable[[Callable[[np.ndarray], Any], Images], list[Any]]  # `scan`, or a runtime's
 
 
-def chunks(images: Images) -> Iterator[slice]:
+def chunks(images: Images) -> list[slice]:
     """Slices of a few megabytes each that cover the images in order."""
-    step = max(1, CHUNK_BYTES // _bytes_per_image(images))
-    return (slice(start, min(start + step, len(images))) for start in range(0, len(images), step))
+    return spans(len(images), max(1, CHUNK_BYTES // bytes_per_image(images)))
 
 
 def subset(images: Images, indices: ArrayLike) -> Images:
@@ -150,8 +150,8 @@ class FileImages(LazyImages):
     """A headerless file of bytes. An image there has `stored_shape`, and `axes` turns N of them into N×H×W×C."""
 
     def __init__(self, path: Path, stored_shape: tuple[int, ...], axes: tuple[int, ...]) -> None:
-        count, rest = divmod(path.stat().st_size, math.prod(stored_shape))
-        if rest or not count:
+        count, excess = divmod(path.stat().st_size, math.prod(stored_shape))
+        if excess or not count:
             raise DataError(f"{path} is cut off: it does not hold a whole number of images")
         super().__init__(tuple((count, *stored_shape)[axis] for axis in axes), np.uint8)
         self._path = path.resolve()
@@ -178,13 +178,13 @@ class ScratchImages(LazyImages):
         try:
             with self._lock:
                 for run in _runs(rows):
-                    self._file.seek(int(rows[run.start]) * _bytes_per_image(self))
+                    self._file.seek(int(rows[run.start]) * bytes_per_image(self))
                     self._file.write(pixels[run].data)
                 self._file.flush()
         except OSError as error:
             raise DataError(
                 f"cannot keep the images in {tempfile.gettempdir()} ({error.strerror}); "
-                f"set TMPDIR to a folder with {len(self) * _bytes_per_image(self) / 1e9:.1f} GB free"
+                f"set TMPDIR to a folder with {len(self) * bytes_per_image(self) / 1e9:.1f} GB free"
             ) from error
 
     def _read(self, rows: np.ndarray) -> np.ndarray:
@@ -196,7 +196,7 @@ class ScratchImages(LazyImages):
         return np.asarray, (self[:],)
 
 
-def _bytes_per_image(images: Images) -> int:
+def bytes_per_image(images: Images) -> int:
     return math.prod(images.shape[1:]) * images.dtype.itemsize
 
 

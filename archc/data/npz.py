@@ -5,7 +5,7 @@ import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import IO
 
 import numpy as np
 from numpy.lib import format as npy
@@ -21,39 +21,26 @@ from archc.errors import DataError
 LARGEST_IN_MEMORY = 256 << 20  # bytes; a larger array is copied to a temporary file and read on demand
 
 
-class _Header(NamedTuple):
-    shape: tuple[int, ...]
-    fortran_order: bool
-    dtype: np.dtype
-
-
 def read_npz(path: Path, name: str) -> Dataset:
-    with _opened(path) as archive:
-        keys = _find_keys(archive, path)
-        labels = _read_labels(archive, keys, path)
+    with _opened(path) as (archive, keys):
         splits = {}
-        for part, (key, _) in keys.items():
-            with about(path, key):
-                splits[part] = Split(as_images(_read_pixels(archive, key)), labels[part])
+        for part, labels in _read_labels(archive, keys, path).items():
+            with about(path, keys[part].images):
+                splits[part] = Split(as_images(_read_pixels(archive, keys[part].images)), labels)
     return Dataset(name, splits["train"], splits.get("validation"), splits.get("test"))
 
 
 def describe_npz(path: Path) -> Description:
-    with _opened(path) as archive:
-        keys = _find_keys(archive, path)
+    with _opened(path) as (archive, keys):
         labels = _read_labels(archive, keys, path)
-        shape = image_shape(_header(archive, keys["train"].images).shape)
+        shape = image_shape(_stored_shape(archive, keys["train"].images))
     return Description(shape, len(np.unique(labels["train"])), len(labels["train"]), len(labels.get("test", ())))
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[zipfile.ZipFile]:
+def _opened(path: Path) -> Iterator[tuple[zipfile.ZipFile, dict[str, Keys]]]:
     with reading(path, "an .npz file"), zipfile.ZipFile(path) as archive:
-        yield archive
-
-
-def _find_keys(archive: zipfile.ZipFile, path: Path) -> dict[str, Keys]:
-    return find_keys((name[:-4] for name in archive.namelist() if name.endswith(".npy")), path)
+        yield archive, find_keys((name[:-4] for name in archive.namelist() if name.endswith(".npy")), path)
 
 
 def _read_labels(archive: zipfile.ZipFile, keys: dict[str, Keys], path: Path) -> dict[str, np.ndarray]:
@@ -61,28 +48,28 @@ def _read_labels(archive: zipfile.ZipFile, keys: dict[str, Keys], path: Path) ->
     shapes, labels = {}, {}
     for part, (images_key, labels_key) in keys.items():
         with about(path, images_key):
-            header = _header(archive, images_key)
-            shapes[part] = image_shape(header.shape)
+            stored = _stored_shape(archive, images_key)
+            shapes[part] = image_shape(stored)
             check_shape(shapes[part], shapes["train"])
         with about(path, labels_key):
-            labels[part] = as_labels(_read_array(archive, labels_key), header.shape[0])
+            labels[part] = as_labels(_read_array(archive, labels_key), stored[0])
             check_label_kind(labels[part], labels["train"])
     return labels
 
 
-def _header(archive: zipfile.ZipFile, key: str) -> _Header:
+def _stored_shape(archive: zipfile.ZipFile, key: str) -> tuple[int, ...]:
     with archive.open(f"{key}.npy") as member:
-        return _read_header(member)
+        return _read_header(member)[0]
 
 
-def _read_header(member: IO[bytes]) -> _Header:
+def _read_header(member: IO[bytes]) -> tuple[tuple[int, ...], bool, np.dtype]:
     read = npy.read_array_header_1_0 if npy.read_magic(member) == (1, 0) else npy.read_array_header_2_0
-    header = _Header(*read(member))
-    if header.dtype.hasobject:
+    shape, fortran_order, dtype = read(member)
+    if dtype.hasobject:
         raise DataError(
             "it holds pickled Python objects, which could run code; save numbers, or strings with .astype(str)"
         )
-    return header
+    return shape, fortran_order, dtype
 
 
 def _read_array(archive: zipfile.ZipFile, key: str) -> np.ndarray:

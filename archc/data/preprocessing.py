@@ -38,9 +38,8 @@ class Preprocessing:
                 raise DataError(f"an image's {name} must be a positive whole number, not {value!r}")
         if self.resize not in RESIZE_MODES:
             raise DataError(f"resize must be one of {', '.join(RESIZE_MODES)}, not {self.resize!r}")
-        if self.white is not None and (
-            type(self.white) is not int or not (self.white == 1 or WHITE_8 <= self.white <= WHITE_16)
-        ):
+        is_a_scale = type(self.white) is int and (self.white == 1 or WHITE_8 <= self.white <= WHITE_16)
+        if self.white is not None and not is_a_scale:
             raise DataError(f"white must be 1, or a whole number from {WHITE_8} to {WHITE_16}, not {self.white!r}")
         if type(self.levels) is not tuple or not all(type(n) is int and 0 < n <= 2 * WHITE_16 for n in self.levels):
             raise DataError(f"levels must be a list of 16-bit pixel values, not {self.levels!r}")
@@ -53,7 +52,7 @@ class Preprocessing:
 
     @property
     def dtype(self) -> np.dtype:
-        return np.dtype(np.float32) if self.white in (None, 1) else np.min_scalar_type(self.white or 1)
+        return np.dtype(np.float32) if self.white is None or self.white == 1 else np.min_scalar_type(self.white)
 
     @classmethod
     def for_arrays(

@@ -14,6 +14,7 @@ from archc.data.images import Images, subset
 from archc.data.sketches import coverage_of, distances_between
 from archc.data.splits import components, merged_groups
 from archc.support.threads import blas_threads, in_order
+from archc.support.units import spans
 
 RANKS = np.array([1, 16, 22, 30, 42, 58, 80, 112])  # of the neighbours whose distances are kept
 FEW = 0.72  # a repeat is within this share of the distance to the 16th neighbour
@@ -49,7 +50,10 @@ def _nearest_and_reach(sketches: Images, coverage: ndarray, threads: int) -> tup
     neighbours = np.ones((len(sketches), len(RANKS)), np.float32)
     for found in in_order(partial(_neighbours, sketches), _seeds(sketches), threads):
         np.minimum(neighbours, found, out=neighbours)  # a search can only overstate a distance
-    return neighbours[:, 0], np.concatenate(list(map(_reach, _parts(neighbours), _parts(coverage))))
+    reach = np.empty(len(sketches), np.float32)
+    for span in spans(len(sketches), AT_A_TIME):
+        reach[span] = _reach(neighbours[span], coverage[span])
+    return neighbours[:, 0], reach
 
 
 def _reach(neighbours: ndarray, coverage: ndarray) -> ndarray:
@@ -90,10 +94,6 @@ def _leaders(sketches: Images, reach: ndarray, seed: int) -> ndarray:
     return leaders
 
 
-def _parts(rows: ndarray) -> list[ndarray]:
-    return np.split(rows, range(AT_A_TIME, len(rows), AT_A_TIME))
-
-
 def _seeds(sketches: Images) -> range:
     return range(1 if len(sketches) <= ALL_PAIRS else SEARCHES)
 
@@ -105,8 +105,8 @@ def _buckets(sketches: Images, seed: int) -> Iterator[ndarray]:
         rows = waiting.pop()
         if len(rows) > BUCKET and len(sketches) > ALL_PAIRS:
             pivots = sketches[random.choice(rows, min(PIVOTS, 3 * len(rows) // BUCKET), replace=False)]
-            blocks = (block for part in _parts(rows) for block in distances_between(sketches[part], pivots))
-            nearest = np.concatenate([block.argmin(1) for block in blocks])
+            parts = (sketches[rows[span]] for span in spans(len(rows), AT_A_TIME))
+            nearest = np.concatenate([block.argmin(1) for part in parts for block in distances_between(part, pivots)])
             sizes = np.bincount(nearest)
             # Equal sketches all go to one pivot, and would for ever.
             cuts = [len(rows) // 2] if sizes.max() > 0.95 * len(rows) else np.cumsum(sizes)

@@ -6,6 +6,8 @@ from functools import lru_cache
 import numpy as np
 from numpy import ndarray
 
+from archc.support.units import spans
+
 # A sketch holds the strengths of WAVES cosine waves, in four equal parts that mirroring can only negate, then one
 # byte for how much of the picture has detail: 0 for none, FULL for all.
 WAVES_PER_AXIS = 12
@@ -24,9 +26,8 @@ def sketches_of(pixels: ndarray) -> ndarray:
     count, height, width, _ = pixels.shape
     sketches = np.zeros((count, WAVES + 1), np.int8)
     if min(height, width) >= SHORTEST_SIDE:
-        step = max(1, BLOCK_VALUES // max(height * width, 1024))
-        for start in range(0, count, step):
-            sketches[start : start + step] = _sketch(_unit_grey(pixels[start : start + step]))
+        for span in spans(count, max(1, BLOCK_VALUES // max(height * width, 1024))):
+            sketches[span] = _sketch(_unit_grey(pixels[span]))
     return sketches
 
 
@@ -42,9 +43,8 @@ def distances_between(these: ndarray, those: ndarray) -> Iterator[ndarray]:
     """
     others = those[:, :WAVES].T.astype(np.float32, order="C")
     half_squares = np.square(others).sum(0) / 2
-    step = max(16, BLOCK_VALUES // max(len(those), WAVES))
-    for start in range(0, len(these), step):
-        block = these[start : start + step, :WAVES].astype(np.float32)
+    for span in spans(len(these), max(16, BLOCK_VALUES // max(len(those), WAVES))):
+        block = these[span, :WAVES].astype(np.float32)
         # The four parts' products, named for the mirror that negates them.
         parts = block.reshape(len(block), 4, -1).swapaxes(0, 1)
         either, upside_down, sideways, neither = parts @ others.reshape(4, -1, len(those))

@@ -65,23 +65,15 @@ def ranking_text(results: Sequence[Result]) -> str:
     first, balanced = fitted[0], fitted[0].class_weight == "balanced"
     columns = [
         ("architecture", [result.architecture for result in fitted]),
-        (
-            "validation",
-            [
-                percent(r.merit) if balanced else percent(r.validation_accuracy, r.validation_accuracy_spread)
-                for r in fitted
-            ],
-        ),
+        ("validation", [_validation_cell(result, balanced) for result in fitted]),
         ("test", [percent(result.accuracy, result.accuracy_spread) for result in fitted]),
         ("95% interval", [interval_text(result.accuracy_interval) for result in fitted]),
         ("balanced", [percent(result.balanced_accuracy, result.balanced_accuracy_spread) for result in fitted]),
         ("TFLOP", [f"{result.tflop:.3g}" for result in fitted]),
         ("time", [format_seconds(result.seconds or 0) for result in fitted]),
     ]
-    notes = [
-        ("validation", f"{'balanced accuracy' if balanced else 'accuracy'} {_VALIDATION}"),
-        *_repeat_shot_rows(first),
-    ]
+    measure = "balanced accuracy" if balanced else "accuracy"
+    notes = [("validation", f"{measure} {_VALIDATION}"), *_repeat_shot_rows(first)]
     if first.repeats_of_training_images:
         column = "without repeats", [percent(result.accuracy_without_repeats) for result in fitted]
         columns.insert(2 if any(map(_misleads, fitted)) else 5, column)
@@ -90,6 +82,10 @@ def ranking_text(results: Sequence[Result]) -> str:
         notes.append(("commonest class", f"{percent(first.baseline_accuracy)} by always answering it"))
     rows = list(zip(*((title, *cells) for title, cells in columns), strict=True))
     return "\n".join([table(rows), *refused, "", table(notes, left=2)])
+
+
+def _validation_cell(result: Result, balanced: bool) -> str:
+    return percent(result.merit) if balanced else percent(result.validation_accuracy, result.validation_accuracy_spread)
 
 
 def ranking_csv(results: Sequence[Result]) -> str:

@@ -22,27 +22,18 @@ def score_rows(evaluation: Evaluation) -> list[tuple[str, str]]:
     name = _NAMES.get(evaluation.scored_on, f"{evaluation.scored_on} accuracy")
     rows, repeats = [(name, _accuracy(evaluation))], evaluation.repeats
     if repeats is not None and repeats.all():
-        rows = [
-            ("repeats", f"all {len(repeats):,} images are from the fit, so this says nothing about new ones"),
-            *rows,
-        ]
+        remark = f"all {len(repeats):,} images are from the fit, so this says nothing about new ones"
+        rows.insert(0, ("repeats", remark))
     elif repeats is not None and repeats.any():
         new = evaluation.take(~repeats)
         if abs(new.accuracy - evaluation.accuracy) > NOTABLE:
             rows, evaluation = [(f"{name} without repeats", _accuracy(new)), ("with repeats", rows[0][1])], new
         else:
             rows.append(("without repeats", _accuracy(new)))
-        rows.append(
-            ("repeats", f"{repeats.sum():,} of the {len(repeats):,} images are from the fit, or repeat one that is")
-        )
-    return [
-        *rows,
-        ("balanced accuracy", percent(evaluation.balanced_accuracy)),
-        (
-            "commonest class",
-            f"{percent(evaluation.baseline_accuracy)} by always answering {evaluation.commonest.label}",
-        ),
-    ]
+        remark = f"{repeats.sum():,} of the {len(repeats):,} images are from the fit, or repeat one that is"
+        rows.append(("repeats", remark))
+    baseline = f"{percent(evaluation.baseline_accuracy)} by always answering {evaluation.commonest.label}"
+    return [*rows, ("balanced accuracy", percent(evaluation.balanced_accuracy)), ("commonest class", baseline)]
 
 
 def model_rows(model: Model) -> list[tuple[str, str]]:

@@ -1,4 +1,4 @@
-"""Powers and logarithms that vectorise: a polynomial for the fraction, and the rest in the exponent's bits."""
+"""Powers and logarithms that vectorise: a polynomial for the fraction, and the whole part in the exponent's bits."""
 
 import numpy as np
 from numpy import float32
@@ -26,6 +26,5 @@ def logarithm(x: float32) -> float32:
     fraction = np.int32(bits - (whole << 23)).view(float32)  # from √½ to √2
     t = (fraction - float32(1)) / (fraction + float32(1))
     u = t * t  # the series of 2·artanh(t) / ln 2
-    return float32(whole) + t * (
-        float32(2.88539008) + u * (float32(0.961796694) + u * (float32(0.577078016) + u * float32(0.412198583)))
-    )
+    series = float32(2.88539008) + u * (float32(0.961796694) + u * (float32(0.577078016) + u * float32(0.412198583)))
+    return float32(whole) + t * series

@@ -136,10 +136,10 @@ def pack_columns(matrix: ndarray, right: Right, first_panel: int) -> None:
             scales[c] = LENGTH / np.sqrt(scales[c] + _TINY)
         for k in range(0, used, 2):
             even, odd = matrix[k, start : start + width], matrix[min(k + 1, depth - 1), start : start + width]
-            pairs, has_odd = panel[k // 2], float32(k + 1 < depth)
+            pairs, has_odd = panel[k // 2], k + 1 < depth
             for c in range(width):
                 pairs[2 * c] = np.int32(np.rint(even[c] * scales[c]))
-                pairs[2 * c + 1] = np.int32(np.rint(odd[c] * scales[c] * has_odd))
+                pairs[2 * c + 1] = np.int32(np.rint(odd[c] * scales[c])) if has_odd else 0
         for c in range(PANEL):
             scales[c] = float32(1) / scales[c]
         right.words[index] = (used + 1) // 2
@@ -151,11 +151,8 @@ def multiply(
 ) -> None:
     """Write rows of `left` times panels of `right` to the flat `out`, in whole blocks, with rows `stride` apart."""
     for p in range(panels):
-        panel, scales, words = (
-            right.panels[first_panel + p],
-            right.scales[first_panel + p],
-            right.words[first_panel + p],
-        )
+        index = first_panel + p
+        panel, scales, words = right.panels[index], right.scales[index], right.words[index]
         for r in range(0, rows, ROWS):
             row, place = first_row + r, out[r * stride + p * PANEL :]
             if rows - r > SHORT_ROWS:

@@ -1,4 +1,4 @@
-"""Values at rest, in 16 bits each. Maps have one exponent for each image, in an extra last column."""
+"""Stored values, in 16 bits each. Maps have one exponent for each image, in an extra last column."""
 
 import math
 

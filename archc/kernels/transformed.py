@@ -57,9 +57,8 @@ def filter_transformed(maps: ndarray, bank: Transformed, scratch: TransformedScr
                 _transform_tile(maps[image], top * step, t * step, bank.tile, scratch, band * tiles_across + t)
         for point in range(points):
             panels, rows, place = stride // PANEL, count * tiles_across, flat[point * stride :]
-            multiply(
-                scratch.points, point * capacity, rows, bank.weights, point * panels, panels, place, points * stride
-            )
+            first_row, first_panel = point * capacity, point * panels
+            multiply(scratch.points, first_row, rows, bank.weights, first_panel, panels, place, points * stride)
         for band in range(count):
             image, top = divmod(first + band, bands)
             for t in range(tiles_across):

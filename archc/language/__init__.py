@@ -1,75 +1,43 @@
 """The notation: parsing, shape inference and sweeps. Nothing here imports NumPy, SciPy or Numba."""
 
-from archc.language.architecture import Architecture, parse
-from archc.language.errors import ArchitectureError, ParseError, ShapeError, Span
-from archc.language.grammar import GRAMMAR
-from archc.language.layers import (
-    Bank,
-    Conv,
-    Cut,
-    Ex,
-    FlooredWk,
-    Grey,
-    GridPool,
-    Km,
-    Layer,
-    PairedBank,
-    Pool,
-    Power,
-    Rand,
-    Rectify,
-    Shape,
-    Tap,
-    Wh,
-    WindowPool,
-    Wk,
-)
-from archc.language.shapes import Network, Placed, shapes
-from archc.language.sweep_file import read_sweep
-from archc.language.sweeps import Candidate, expand
-from archc.language.symmetry import NO_SYMMETRY, Motion, Symmetry
-from archc.language.syntax import Branch, CappedKernel, Classifier, Kernel, Logit, Ridge
-
-__all__ = [
-    "GRAMMAR",
-    "NO_SYMMETRY",
-    "Architecture",
-    "ArchitectureError",
-    "Bank",
-    "Branch",
-    "Candidate",
-    "CappedKernel",
-    "Classifier",
-    "Conv",
-    "Cut",
-    "Ex",
-    "FlooredWk",
-    "Grey",
-    "GridPool",
-    "Kernel",
-    "Km",
-    "Layer",
-    "Logit",
-    "Motion",
-    "Network",
-    "PairedBank",
-    "ParseError",
-    "Placed",
-    "Pool",
-    "Power",
-    "Rand",
-    "Rectify",
-    "Ridge",
-    "Shape",
-    "ShapeError",
-    "Span",
-    "Symmetry",
-    "Tap",
-    "Wh",
-    "WindowPool",
-    "Wk",
-    "expand",
-    "parse",
-    "read_sweep",
-    "shapes",
-]
+from archc.language.architecture import Architecture as Architecture
+from archc.language.architecture import parse as parse
+from archc.language.errors import ArchitectureError as ArchitectureError
+from archc.language.errors import ParseError as ParseError
+from archc.language.errors import ShapeError as ShapeError
+from archc.language.errors import Span as Span
+from archc.language.grammar import GRAMMAR as GRAMMAR
+from archc.language.layers import Bank as Bank
+from archc.language.layers import Conv as Conv
+from archc.language.layers import Cut as Cut
+from archc.language.layers import Ex as Ex
+from archc.language.layers import FlooredWk as FlooredWk
+from archc.language.layers import Grey as Grey
+from archc.language.layers import GridPool as GridPool
+from archc.language.layers import Km as Km
+from archc.language.layers import Layer as Layer
+from archc.language.layers import PairedBank as PairedBank
+from archc.language.layers import Pool as Pool
+from archc.language.layers import Power as Power
+from archc.language.layers import Rand as Rand
+from archc.language.layers import Rectify as Rectify
+from archc.language.layers import Shape as Shape
+from archc.language.layers import Tap as Tap
+from archc.language.layers import Wh as Wh
+from archc.language.layers import WindowPool as WindowPool
+from archc.language.layers import Wk as Wk
+from archc.language.shapes import Network as Network
+from archc.language.shapes import Placed as Placed
+from archc.language.shapes import shapes as shapes
+from archc.language.sweep_file import read_sweep as read_sweep
+from archc.language.sweeps import Candidate as Candidate
+from archc.language.sweeps import expand as expand
+from archc.language.symmetry import NO_SYMMETRY as NO_SYMMETRY
+from archc.language.symmetry import Motion as Motion
+from archc.language.symmetry import Symmetry as Symmetry
+from archc.language.syntax import Branch as Branch
+from archc.language.syntax import CappedKernel as CappedKernel
+from archc.language.syntax import Classifier as Classifier
+from archc.language.syntax import Kernel as Kernel
+from archc.language.syntax import Logit as Logit
+from archc.language.syntax import Ridge as Ridge

@@ -49,9 +49,9 @@ def _underline(text: str, span: Span) -> list[str]:
     """The neighbourhood of the span on one line, and carets on the next."""
     first = max(0, min(span.start - _LEAD, len(text) - _SHOWN))
     last = first + _SHOWN
-    before = "…" * (first > 0) + _printable(text[first : span.start])
+    before = ("…" if first > 0 else "") + _printable(text[first : span.start])
     fault = _printable(text[span.start : min(span.stop, last)])
-    after = _printable(text[span.stop : last]) + "…" * (last < len(text))
+    after = _printable(text[span.stop : last]) + ("…" if last < len(text) else "")
     return [before + fault + after, " " * _columns(before) + "^" * max(1, _columns(fault))]
 
 

@@ -55,7 +55,7 @@ def correction(scores: ndarray, labels: ndarray, class_sizes: ndarray) -> Correc
     rarity = np.where(scored, np.log(class_sizes.max() / class_sizes), 0)
     weights = (frequencies[labels] / counts[labels])[:, None]
     doubt = 1 / (counts[labels] + 2)  # Platt's: a few images, all right, must not ask for infinite confidence
-    targets = np.outer(doubt, scored / scored.sum())
+    targets = np.outer(doubt, np.where(scored, 1 / scored.sum(), 0))
     targets[rows, labels] += 1 - doubt
     stiffness = _OFFSET_PRIOR * frequencies / np.maximum(counts, 1)
     spread = centred.std() or 1

@@ -158,7 +158,5 @@ def _as_filters(statistics: ClassStatistics, layer: Conv, values: ndarray, vecto
     bias = -mean_windows.reshape(*mean_windows.shape[:2], -1) @ weights
     if layer.method.startswith("PCA"):
         bias = bias.mean((0, 1), keepdims=True)
-    weights = weights.reshape(layer.size, layer.size, -1, layer.filters)
-    return Filters(
-        np.ascontiguousarray(weights, np.float32), bias.astype(np.float32), spectrum=values.astype(np.float32)
-    )
+    weights = np.ascontiguousarray(weights.reshape(layer.size, layer.size, -1, layer.filters), np.float32)
+    return Filters(weights, bias.astype(np.float32), spectrum=values.astype(np.float32))

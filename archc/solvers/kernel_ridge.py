@@ -13,6 +13,7 @@ from archc.plan.sizes import KERNEL_BLOCK
 from archc.solvers.nystrom import Nystrom
 from archc.support.stores import Store
 from archc.support.threads import blas_threads, in_order
+from archc.support.units import spans
 
 _MOST_ITERATIONS = 40
 
@@ -23,9 +24,7 @@ class KernelMatrix:
     def __init__(self, points: ndarray, even: int, width: float, kept: float, spills: bool, threads: int) -> None:
         self.size = len(points)
         self._points, self._even, self._width, self.threads = points, even, width, threads
-        self._spans = [
-            slice(start, min(start + KERNEL_BLOCK, self.size)) for start in range(0, self.size, KERNEL_BLOCK)
-        ]
+        self._spans = spans(self.size, KERNEL_BLOCK)
         self._centres = list(in_order(lambda span: Centres.of(points[span], even, np.int16), self._spans, threads))
         blocks, self._side = len(self._spans) * (len(self._spans) + 1) // 2, min(self.size, KERNEL_BLOCK)
         self._store = Store(blocks, self._side**2, np.uint16, round(kept * blocks), spills)
@@ -93,31 +92,31 @@ class KernelRidge:
     def solve(self, count: int, tolerance: float) -> ndarray:
         """Until the residual is `tolerance` of the targets. `count` must not fall from one call to the next."""
         self._precondition.cover(count)
-        self._descend(self.weights, self.outputs, np.ones((count, 1), np.float32), tolerance)
+        self._descend(self.weights, self.outputs, np.ones((count, 1), bool), tolerance)
         return self.weights
 
     def outputs_without(self, left_out: ndarray, tolerance: float) -> ndarray:
         """At the points under this mask, of a solution for all the others. It starts afresh, so nothing leaks."""
         self._precondition.cover(len(left_out))
         weights, outputs = np.zeros_like(self.weights), np.zeros_like(self.outputs)
-        self._descend(weights, outputs, (~left_out[:, None]).astype(np.float32), tolerance)
+        self._descend(weights, outputs, ~left_out[:, None], tolerance)
         return outputs[left_out]
 
     def _descend(self, weights: ndarray, outputs: ndarray, counted: ndarray, tolerance: float) -> None:
-        """In place. `counted` is a column of ones and zeros, for the first points."""
+        """In place. `counted` is a mask of the first points, as a column."""
         count = len(counted)
-        residual = (self._targets - outputs - self._penalty * weights)[:count] * counted
-        goal = tolerance * np.linalg.norm(self._targets[:count] * counted)
+        residual = np.where(counted, (self._targets - outputs - self._penalty * weights)[:count], 0)
+        goal = tolerance * np.linalg.norm(np.where(counted, self._targets[:count], 0))
         direction, previous = np.zeros_like(weights), 1.0
         with blas_threads(1):
             for _ in range(_MOST_ITERATIONS):
                 if np.linalg.norm(residual) <= goal:
                     break
-                step = self._precondition(residual) * counted
+                step = np.where(counted, self._precondition(residual), 0)
                 current = _dot(residual, step)
                 direction[:count] = step + current / previous * direction[:count]
                 product = self._matrix.times(direction, lambda share: self._report(self.products + share))
-                curved = (product + self._penalty * direction)[:count] * counted
+                curved = np.where(counted, (product + self._penalty * direction)[:count], 0)
                 length, previous = current / _dot(direction[:count], curved), current
                 weights += length * direction
                 outputs += length * product

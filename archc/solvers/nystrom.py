@@ -6,6 +6,7 @@ from scipy import linalg
 
 from archc.kernels.narrow import add_products, as_vectors, empty_vectors, row_dots
 from archc.support.threads import in_order
+from archc.support.units import spans
 
 _ROWS = 4096  # that a thread takes at a time
 
@@ -32,8 +33,7 @@ class Nystrom:
 
     def __call__(self, residual: ndarray) -> ndarray:
         """The inverse times `residual`, but for a constant factor."""
-        parts = [slice(start, min(start + _ROWS, self._rows)) for start in range(0, self._rows, _ROWS)]
-        count, rank = residual.shape[1], len(self._gram)
+        parts, count, rank = spans(self._rows, _ROWS), residual.shape[1], len(self._gram)
 
         def projection(part: slice) -> ndarray:
             sums = empty_vectors(count, rank)

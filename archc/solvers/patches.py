@@ -11,6 +11,7 @@ from archc.plan.sizes import ATOM_ROUNDS, K_MEANS_BLOCK, K_MEANS_ROUNDS
 from archc.solvers.filters import Filters
 from archc.solvers.windows import WindowSample, as_filters, distinct_rows, unit_rows
 from archc.support.threads import blas_threads, in_order
+from archc.support.units import spans
 
 # Added to a patch's variance, for a map whose spread is 64, as that of photographs on 0–255 is.
 _KM_FLOOR, _WK_FLOOR = 10, 400
@@ -87,10 +88,9 @@ def _cluster_sums(
 ) -> ndarray:
     """Each cluster's sum of points. From points·scoring, `assign` gives each point's cluster and weight."""
     sums = np.zeros((scoring.shape[1], points.shape[1]), np.float32)
-    blocks = np.split(points, range(K_MEANS_BLOCK, len(points), K_MEANS_BLOCK))
+    blocks = [points[span] for span in spans(len(points), K_MEANS_BLOCK)]
     with blas_threads(1):
-        for block, (clusters, weights) in zip(
-            blocks, in_order(lambda b: assign(b @ scoring), blocks, threads), strict=True
-        ):
+        assignments = in_order(lambda block: assign(block @ scoring), blocks, threads)
+        for block, (clusters, weights) in zip(blocks, assignments, strict=True):
             add_to_groups(block, weights, clusters, sums)
     return sums

@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy import ndarray
 
+from archc.support.units import spans
+
 _LARGEST_NUMBER = float(np.finfo(np.float32).max)
 _VALUES_AT_A_TIME = 4 << 20
 
@@ -22,9 +24,7 @@ class StoredArrays(NamedTuple):
             held, wanted = ("×".join(str(n) for n in sides).replace("None", "n") for sides in (array.shape, shape))
             raise ValueError(f"{name} is {held} {array.dtype}, not {wanted} {np.dtype(dtype)}")
         values = array.ravel("K")
-        if not all(
-            np.isfinite(values[i : i + _VALUES_AT_A_TIME]).all() for i in range(0, len(values), _VALUES_AT_A_TIME)
-        ):
+        if not all(np.isfinite(values[span]).all() for span in spans(len(values), _VALUES_AT_A_TIME)):
             raise ValueError(f"{name} holds NaN or infinity")
         return array
 

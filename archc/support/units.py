@@ -35,3 +35,8 @@ def format_seconds(seconds: float) -> str:
 
 def round_up(count: int, multiple: int) -> int:
     return -(-count // multiple) * multiple
+
+
+def spans(count: int, length: int) -> list[slice]:
+    """Slices that cover `count` items in order. The last may be shorter."""
+    return [slice(start, min(start + length, count)) for start in range(0, count, length)]

@@ -123,10 +123,10 @@ def test_an_added_worker_takes_its_share(pair):
     assert list(totals.values()) == pytest.approx([len(IMAGES) / count] * count, abs=4)
 
 
-def test_a_holding_that_dask_made_again_is_not_trusted(pair):
+def test_shards_that_dask_made_again_are_not_trusted(pair):
     def empty(dask_worker):
-        for holding in dask_worker.data.values():
-            for held in getattr(holding, "_held", {}).values():
+        for stored in dask_worker.data.values():
+            for held in getattr(stored, "_held", {}).values():
                 held.pixels[:], held.filled[:] = 0, False
 
     with summing(pair) as total:

@@ -56,7 +56,7 @@ def decoding_bytes(path: str, header: Header, least: tuple[int, int]) -> int:
     if header.format in _JPEG_FORMATS:
         most = min(header.height // least[0], header.width // least[1])
         reduction = next((factor for factor in _JPEG_REDUCTIONS if factor <= most), 1)
-        coefficients = 2 * channels * header.progressive  # of the full size, kept until the last scan
+        coefficients = 2 * channels if header.progressive else 0  # of the full size, kept until the last scan
         return pixels * pillow // reduction**2 + pixels * coefficients
     stored = os.path.getsize(path)  # noqa: PTH202 (see open_file)
     if header.format == "PPM" and header.deep:
@@ -70,7 +70,7 @@ def decoding_bytes(path: str, header: Header, least: tuple[int, int]) -> int:
 
 
 def _channels(header: Header) -> int:
-    return (3 if header.colour else 1) + header.alpha
+    return (3 if header.colour else 1) + (1 if header.alpha else 0)
 
 
 def _is_beyond_pillow(header: Header) -> bool:

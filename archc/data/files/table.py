@@ -96,13 +96,12 @@ def _columns(cells: list[str]) -> dict[str, int]:
     columns = {}
     for role, spellings in _HEADINGS.items():
         accepted = (role,) if role in headings else spellings
-        match [column for column, heading in enumerate(headings) if heading in accepted]:
-            case [column]:
-                columns[role] = column
-            case [one, other, *_]:
-                raise ValueError(
-                    f"both {cells[one]} and {cells[other]} could be the {role} column; name just one {role}"
-                )
+        found = [column for column, heading in enumerate(headings) if heading in accepted]
+        if len(found) > 1:
+            one, other = cells[found[0]], cells[found[1]]
+            raise ValueError(f"both {one} and {other} could be the {role} column; name just one {role}")
+        if found:
+            columns[role] = found[0]
     return columns
 
 

@@ -1,7 +1,7 @@
 """The public data sets that archc knows by name."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from archc.data.dataset import Dataset, Description
@@ -35,15 +35,14 @@ class NamedSet:
 
 
 _MNIST_SIZES = Description((28, 28, 1), 10, 60_000, 10_000)
+_CIFAR_SIZES = Description((32, 32, 3), 10, 50_000, 10_000)
 
 NAMED_SETS = {
     named.name: named
     for named in (
         NamedSet("sample", Description((28, 28, 1), 10, 4_000, 1_000), (), lambda _: read_npz(_SAMPLE, "sample")),
-        NamedSet("cifar10", Description((32, 32, 3), 10, 50_000, 10_000), cifar.TEN.downloads, cifar.TEN.read),
-        NamedSet(
-            "cifar100", Description((32, 32, 3), 100, 50_000, 10_000), cifar.HUNDRED.downloads, cifar.HUNDRED.read
-        ),
+        NamedSet("cifar10", _CIFAR_SIZES, cifar.TEN.downloads, cifar.TEN.read),
+        NamedSet("cifar100", replace(_CIFAR_SIZES, classes=100), cifar.HUNDRED.downloads, cifar.HUNDRED.read),
         NamedSet("mnist", _MNIST_SIZES, mnist.DIGITS.downloads, mnist.DIGITS.read),
         NamedSet("fashion-mnist", _MNIST_SIZES, mnist.FASHION.downloads, mnist.FASHION.read),
         NamedSet("stl10", Description((96, 96, 3), 10, 1_000, 8_000), stl10.DOWNLOADS, stl10.read),

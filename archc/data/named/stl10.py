@@ -40,14 +40,9 @@ def read(root: Path) -> Dataset | None:
 def _read_folder(folder: Path) -> Dataset:
     _check_complete(folder, folder)
     with reading(folder, "stl10"):
-        train = _split(folder, "train")
-        return Dataset(
-            "stl10",
-            train,
-            test=_split(folder, "test"),
-            unlabeled=_images(folder / _UNLABELED) if (folder / _UNLABELED).is_file() else None,
-            folds=_folds(folder / _FOLDS, len(train)),
-        )
+        train, test = _split(folder, "train"), _split(folder, "test")
+        unlabeled = _images(folder / _UNLABELED) if (folder / _UNLABELED).is_file() else None
+        return Dataset("stl10", train, test=test, unlabeled=unlabeled, folds=_folds(folder / _FOLDS, len(train)))
 
 
 def _check_complete(folder: Path, origin: Path) -> None:

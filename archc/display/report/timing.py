@@ -31,10 +31,8 @@ def _seconds_per_image(model: Model) -> Iterator[tuple[str, float]]:
     way = route(applying_graph([head], optimize, _BITS).chains, fuse=optimize)
     for step in way.steps[1:]:  # the first only scales the pixels
         maps, out = (aligned((way.tile, *shape)) for shape in (step.ops[0].input, step.ops[-1].output))
-        yield (
-            str(step),
-            _least_seconds(partial(kind_of(step.ops[0].subject).bind(step.ops, model.weights)(), maps, out)) / way.tile,
-        )
+        run = kind_of(step.ops[0].subject).bind(step.ops, model.weights)()
+        yield str(step), _least_seconds(partial(run, maps, out)) / way.tile
     if model.classifier:
         scoring = partial(model.classifier.scores, aligned((BLOCK, head.features)), _BITS)
         yield str(model.architecture.classifier), _least_seconds(scoring) / BLOCK

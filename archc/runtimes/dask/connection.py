@@ -59,10 +59,9 @@ def _local_count(cluster: Any) -> int:
 
 def _client(address: str) -> Client:
     configured = dask.config.get(_CONNECT_SETTING)
+    timeout = _CONNECT_SECONDS if configured == _DASK_DEFAULT else configured
     try:
-        return Client(
-            address, timeout=_CONNECT_SECONDS if configured == _DASK_DEFAULT else configured, set_as_default=False
-        )
+        return Client(address, timeout=timeout, set_as_default=False)
     except Exception as error:  # from sockets, certificates and Dask's own checks of its settings
         raise ClusterError(
             f"cannot reach a Dask scheduler at {address} ({reason(error)}); "

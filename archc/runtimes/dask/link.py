@@ -101,11 +101,8 @@ class Link:
         finally:
             self._shares.clear()
             if not results.done():  # the waiting thread keeps the futures alive, and ends when they are cancelled
-                self.cancel(futures)
-
-    def cancel(self, futures: Sequence[Future]) -> None:
-        with suppress(ClusterError), self._explained():
-            self.client.cancel(list(futures))
+                with suppress(ClusterError), self._explained():
+                    self.client.cancel(list(futures))
 
     def share_done(self, future: Future) -> float:
         return 1 if future.done() else self._shares.get(str(future.key), 0)

@@ -1,6 +1,5 @@
 """Brings images to workers a piece at a time. Where a worker can read them itself, no pixel passes the client."""
 
-import math
 from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator
 from itertools import pairwise
@@ -11,7 +10,7 @@ import numpy as np
 from distributed import Future
 from numpy import ndarray
 
-from archc.data.images import Images, SharedImages, origins
+from archc.data.images import Images, SharedImages, bytes_per_image, origins
 from archc.data.zarr_arrays import ChunkedImages, checked_pixels, selected
 from archc.runtimes.dask.link import Link
 
@@ -38,13 +37,9 @@ class Job(NamedTuple):
     arguments: tuple[Any, ...] = ()
 
 
-def bytes_of(images: Images, count: int) -> int:
-    return count * math.prod(images.shape[1:]) * images.dtype.itemsize
-
-
 def pieces_of(images: Images, rows: ndarray, fewest: int = 1) -> Iterator[Piece]:
     """Numbered from 0, and at least about `fewest`. They are cut between chunks, so that each is unpacked once."""
-    step, first = max(1, min(PIECE_BYTES // bytes_of(images, 1), -(-len(rows) // fewest))), 0
+    step, first = max(1, min(PIECE_BYTES // bytes_per_image(images), -(-len(rows) // fewest))), 0
     for source, inside in origins(images, rows):
         cuts = np.arange(0, len(inside), step)
         if isinstance(source, ChunkedImages):

@@ -129,9 +129,8 @@ class ClusterShards:
         if self._full_pass:
             self._arrange(self._full_pass.placements, owners)
             task, threads = self._full_pass.task, self._allowance.threads
-            self._link.gather(
-                [self._call(at, WorkerShards.refill, task, own, threads) for at, own in shares.items()], shares
-            )
+            refills = [self._call(address, WorkerShards.refill, task, own, threads) for address, own in shares.items()]
+            self._link.gather(refills, shares)
         self._arrange(self._placements, owners)
 
     def _outline(self, number: int) -> Outline:

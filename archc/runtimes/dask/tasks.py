@@ -27,9 +27,8 @@ def run(function: Callable[..., Any], *arguments: Any) -> Any:
         except ArchcError as error:
             raise type(error)(f"on worker {get_worker().address}: {error}") from error
         except Exception as error:
-            raise ClusterError(
-                f"a task failed on worker {get_worker().address}: {type(error).__name__}: {error}"
-            ) from error
+            cause = f"{type(error).__name__}: {error}"
+            raise ClusterError(f"a task failed on worker {get_worker().address}: {cause}") from error
 
 
 def threads_here(most: int | None) -> int:
