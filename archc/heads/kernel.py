@@ -13,12 +13,7 @@ from archc.heads.embedding import USUAL_BLOCK_WEIGHT, Embed, fit_embedding
 from archc.heads.features import Choice, Features
 from archc.kernels.similarity import dot_products, gaussian
 from archc.language import Kernel
-from archc.plan.sizes import (
-    KERNEL_ITERATIONS,
-    KERNEL_TRIAL,
-    SCORING_BLOCK,
-    candidate_centres,
-)
+from archc.plan.sizes import KERNEL_ITERATIONS, KERNEL_TRIAL, SCORING_BLOCK, candidate_centres
 from archc.solvers.calibration import ValidationScore
 from archc.solvers.kernel_ridge import KernelMatrix, KernelRidge
 from archc.solvers.search import least_on_log_scale

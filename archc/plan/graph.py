@@ -6,15 +6,7 @@ Chains are values, so those that start alike share their start: the graph is the
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from archc.language import (
-    Architecture,
-    Bank,
-    Conv,
-    Kernel,
-    Layer,
-    Pool,
-    Shape,
-)
+from archc.language import Architecture, Bank, Conv, Kernel, Layer, Pool, Shape
 from archc.plan.ops import Chain, Prefix
 from archc.plan.problem import Problem
 
