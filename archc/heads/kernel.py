@@ -12,11 +12,7 @@ from archc.heads.embedding import Embed, fit_embedding
 from archc.heads.features import Choice, Features
 from archc.heads.kernel_choice import KernelChooser, Points
 from archc.language import Kernel
-from archc.plan.sizes import (
-    KERNEL_ITERATIONS,
-    SCORING_BLOCK,
-    candidate_centres,
-)
+from archc.plan.sizes import KERNEL_ITERATIONS, SCORING_BLOCK, candidate_centres
 from archc.solvers.kernel_ridge import KernelMatrix, KernelRidge
 from archc.solvers.windows import unit_rows
 from archc.support.threads import in_order

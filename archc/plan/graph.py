@@ -7,14 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 
-from archc.language import (
-    Architecture,
-    Bank,
-    Conv,
-    Kernel,
-    Layer,
-    Shape,
-)
+from archc.language import Architecture, Bank, Conv, Kernel, Layer, Shape
 from archc.plan.ops import Chain, Prefix, backbone_depths
 from archc.plan.problem import Problem
 
