@@ -51,8 +51,12 @@ def arguments(
     if unknown := set(given.rows) - set(names):
         parser.error(f"no such rows: {', '.join(unknown)}")
     given.rows = given.rows or names
-    print(f"{processor()}, {machine.usable_cores()} cores\n", flush=True)
+    print_machine()
     return given
+
+
+def print_machine() -> None:
+    print(f"{processor()}, {machine.usable_cores()} cores\n", flush=True)
 
 
 def processor() -> str:

@@ -88,7 +88,8 @@ def load_and_fit(root: str, size: int) -> None:
     dataset = load(root, size=size)
     pixels = dataset.train.images[:]
     pixels ^= np.random.default_rng(0).integers(0, 32, pixels.shape, np.uint8)
-    archc.experiment(None, replace(dataset, train=replace(dataset.train, images=pixels)), memory="2GB", cache=False)
+    noisy = replace(dataset, train=replace(dataset.train, images=pixels))
+    archc.experiment(None, noisy, pretrained=False, memory="2GB", cache=False)
 
 
 def load_with_peak(root: str, size: int, fit: bool) -> tuple[float, int]:
@@ -117,7 +118,7 @@ def main() -> None:
         network=(REFERENCE, "for accuracy"),
         photos=(2000, "for jpeg"),
         size=(96, "that jpeg loads them at"),
-        fit=(False, "jpeg also fits the default preset on them, with --memory 2GB"),
+        fit=(False, "jpeg also fits the default preset on them, with --no-pretrained --memory 2GB"),
     )
     for row in given.rows:
         rows[row](given)

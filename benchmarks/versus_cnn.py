@@ -21,6 +21,7 @@ from harness import (
     saved_path,
 )
 
+FIT_PRESET = "fit", "--no-pretrained", "--preset"  # the CNN too starts from nothing
 # Data set, images, and the CNN's options.
 ROWS = {
     "cifar10-1000": ("cifar10", 1000, "--epochs", 15),
@@ -33,7 +34,7 @@ ROWS = {
 ROWS |= {f"best-{name}": (name, None, "--epochs", 10) for name in ("cifar10", "cifar100", "fashion-mnist")}
 # All of CIFAR-10: for each line of the plot, its points' names and how to measure them.
 CURVES = {
-    "archc presets": {name: (archc, "fit", "--preset", name, "--data") for name in ("fast", "default", "best")},
+    "archc presets": {name: (archc, *FIT_PRESET, name, "--data") for name in ("fast", "default", "best")},
     "the paper's networks in archc": {text: (archc, "fit", text, "--data") for text in ("Km(5,256)-AP2", REFERENCE)},
     "back-propagated CNN": {"1 epoch" if n == 1 else f"{n} epochs": (peer, "cnn", "--epochs", n) for n in (1, 3, 10)},
 }
@@ -47,7 +48,7 @@ def compare(row: str, data_dir: str | None) -> None:
     name, images, *options = ROWS[row]
     data = as_npz(name, data_dir, images)
     preset = "best" if row.startswith("best") else "default"
-    ours, theirs = archc("fit", "--preset", preset, "--data", data), peer("cnn", data, *options)
+    ours, theirs = archc(*FIT_PRESET, preset, "--data", data), peer("cnn", data, *options)
     share = f"{ours['seconds'] / theirs['seconds']:.2f}"
     print_row(row, f"`{ours['architecture']}`", outcome(ours), f"{outcome(theirs)} ({options[1]} epochs)", share)
     if (name, images) == ("cifar10", None):
