@@ -4,8 +4,8 @@
     python benchmarks/versus_probe.py FOLDER [SET ...]
     python benchmarks/versus_probe.py FOLDER [SET ...] plot
 
-FOLDER holds a folder for each set, with train/ and test/ class folders. Results that the same code has already
-measured on the same files are kept, and `plot` draws them.
+FOLDER holds a folder for each set, with train/ and test/ class folders, as gather_sets.py writes them. Results that
+the same code has already measured on the same files are kept, and `plot` draws them.
 """
 
 import argparse
