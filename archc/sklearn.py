@@ -31,6 +31,7 @@ class _ArchEstimator(BaseEstimator):
         *,
         image_shape: Sequence[int] | None = None,
         class_weight: str | Mapping[Any, float] | None = "auto",
+        pretrained: bool = True,
         seed: int = 0,
         threads: int | None = None,
         memory: int | str | None = None,
@@ -40,6 +41,7 @@ class _ArchEstimator(BaseEstimator):
         self.architecture = architecture
         self.image_shape = image_shape
         self.class_weight = class_weight
+        self.pretrained = pretrained
         self.seed = seed
         self.threads = threads
         self.memory = memory

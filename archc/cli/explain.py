@@ -102,9 +102,8 @@ def explain(
         raise click.UsageError("give either --data or --input")
     recipe = settled(recipe, sizes, limits, fetches=False)
     if isinstance(recipe, Preset):
-        click.echo(
-            f"the {recipe.name} preset; a fit keeps Flip and Shift only if a trial shows that they help", err=True
-        )
+        trial = "; a fit keeps Flip and Shift only if a trial shows that they help" if recipe.may_flip else ""
+        click.echo(f"the {recipe.name} preset{trial}", err=True)
         recipe = recipe.architecture(Shape(*sizes.shape), images)
     if svg:
         drawing = diagram(recipe, sizes.shape, sizes.classes)

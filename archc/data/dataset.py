@@ -74,3 +74,4 @@ class Description:
     train: int
     test: int
     size_is_given: bool = False
+    file_pixels: int = 0  # that decoding has to go through

@@ -41,7 +41,7 @@ class Gradient(FeatureTask):
                 block = features[part]
                 scores = row_dots(block, weights, classes, first) + bias
                 losses, errors = (_cross_entropy if self.logistic else _squared_error)(scores, labels[part])
-                errors *= counted[part, None]
+                errors[~counted[part]] = 0
                 add_products(block, combinations=(as_vectors(errors, len(errors)), gradient), first=first)
                 mean_scores[part] += scores / len(self.members)
                 totals["loss"] += losses[counted[part]].sum(dtype=float)

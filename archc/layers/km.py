@@ -45,4 +45,4 @@ def _distances(km: Filters, whitens: bool) -> Filters:
     weights[:, -dimension:] = np.triu(weights[:, -dimension:])
     bias[:-dimension] += np.square(km.centroids, dtype=float).sum(1)
     weights = weights.reshape(size, size, -1, len(bias)).swapaxes(0, 1)
-    return Filters(weights, bias.reshape(1, 1, -1), km.floor * whitens)
+    return Filters(weights, bias.reshape(1, 1, -1), km.floor if whitens else 0)

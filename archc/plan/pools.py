@@ -18,10 +18,10 @@ def pool_weights(layer: Pool, length: int) -> ndarray:
         weights = inside.astype(float)
     elif isinstance(layer, GridPool):
         offsets = 2 * (centres * layer.cells / length - np.arange(layer.cells)[:, None] - 0.5)
-        weights = np.exp(-(offsets**2) / 2) * (np.abs(offsets) < _GAUSSIAN_REACH + 1e-9)
+        weights = np.where(np.abs(offsets) < _GAUSSIAN_REACH + 1e-9, np.exp(-(offsets**2) / 2), 0)
     else:
         assert isinstance(layer, WindowPool)
-        weights = np.exp(-(((centres - starts) * 4 / layer.size - 2) ** 2) / 2) * inside
+        weights = np.where(inside, np.exp(-(((centres - starts) * 4 / layer.size - 2) ** 2) / 2), 0)
     return weights / weights.sum(1, keepdims=True)
 
 

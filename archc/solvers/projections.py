@@ -69,4 +69,4 @@ def _shrunk_axes(covariance: ndarray, count: int, floor: float) -> ndarray:
     variances, axes = linalg.eigh(covariance, driver="evd", check_finite=False)
     variances, axes = variances[::-1][:count], axes[:, ::-1][:, :count]
     signs = np.sign(axes.T @ np.random.default_rng(0).standard_normal(len(axes)))  # no symmetry can tie this rule
-    return axes * signs * (variances > 1e-4 * floor) / np.sqrt(np.abs(variances) + floor)
+    return np.where(variances > 1e-4 * floor, axes * signs, 0) / np.sqrt(np.abs(variances) + floor)

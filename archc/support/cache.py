@@ -63,7 +63,7 @@ def write(key: str, arrays: Mapping[str, ndarray]) -> None:
 def entries() -> dict[Path, int]:
     """Each file and its size, the longest unused first. Files that a killed process left half written count too."""
     found = []
-    for path in (*folder().glob("*.npz"), *folder().glob("*.part")):
+    for path in (*folder().glob("*.npz"), *folder().glob("*.db"), *folder().glob("*.part")):
         with suppress(OSError):  # another process may remove it first
             status = path.stat()
             found.append((status.st_mtime_ns, path, status.st_size))

@@ -6,19 +6,21 @@ from archc.language import Architecture, parse
 
 _COLOURS = "Size(32)-Cut(1,128)-R2-AP1-Pow(0.5)"
 _TEXTURES = "Wk(5,96)-R2(0.5)-Tap(MP1-Pow(0.5))-AP1-Pow(0.5)"  # wherever they lie
-_LAYOUT = "Size(32)-Wk(4,128)-R2(0.5)-GP3-Pow(0.5)"
+_MOTIFS = "Size(64)-Wk(4,48)-R2(0.25)-AP(4,3)-Pow(0.5)-Wh(1,32)-Ex(3,512)-R(1)-Tap(MP1)-AP1-Pow(0.5)"  # the same
 _PARTS = "Size(32)-Grey-Wk(3,32)-R2(0.25)-GP15-Pow(0.5)-Wh(1,16)-Ex(3,384)-R(1)-GP2-Pow(0.5)"
 OUTLINES = "Grey-Wk(5,64,25)-R2(0.5)-GP4-Pow(0.5)"  # however faint
-_MOST_IMAGES_FOR_ALL_AXES = 5000
+MOST_IMAGES_FOR_ALL_AXES = 5000
 
 
 def blend_string(network_side: int, thorough: bool, images: int, given_size: bool) -> Architecture:
     """With no network, its side is 0. A size that the user gave is kept by the textures' branch."""
     textures = _TEXTURES if given_size else f"Size(64)-{_TEXTURES}"
-    branches = [*_network_branches(network_side, thorough), _COLOURS, textures, f"Size(32)-{OUTLINES}"]
+    branches = [*_network_branches(network_side, thorough), _COLOURS, textures]
     if thorough or not network_side:
-        branches += [f"Size(48)-Turn-{_TEXTURES}", _LAYOUT, _PARTS]
-    return parse(" + ".join(branches) + ("-Blend" if images <= _MOST_IMAGES_FOR_ALL_AXES else "-Blend(256)"))
+        branches += [f"Size(48)-Turn-{_TEXTURES}", _MOTIFS, f"Size(32)-{OUTLINES}"]
+    if not network_side:
+        branches += [_PARTS, f"Size(96)-{_TEXTURES}"] if thorough else [_PARTS]
+    return parse(" + ".join(branches) + ("-Blend" if images <= MOST_IMAGES_FOR_ALL_AXES else "-Blend(256)"))
 
 
 def _network_branches(side: int, thorough: bool) -> Iterator[str]:
@@ -29,4 +31,4 @@ def _network_branches(side: int, thorough: bool) -> Iterator[str]:
         yield f"Dino({side},{depth})-Tap(Spread)-AP1"
     yield f"Dino({side},6)-Wh(1,256)-Top(3)"
     if thorough:
-        yield f"ConvNext({side})-AP1"
+        yield from (f"ConvNext({max(side, 32)})-AP1", f"ConvNext({max(side, 32)},10)-Tap(Spread)-AP1")

@@ -5,11 +5,11 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from archc.errors import SettingsError
-from archc.language import Architecture, Averaging, Net, Shape, Size, parse
+from archc.language import Architecture, Averaging, Blend, Net, Shape, Size, parse
 from archc.language.layers import walk
 from archc.language.limits import MAX_NET_SIDE
 from archc.support.settings import parse_seconds
-from archc.workflows.blend_strings import blend_string
+from archc.workflows.blend_strings import MOST_IMAGES_FOR_ALL_AXES, OUTLINES, blend_string
 from archc.workflows.grid_strings import grid_string
 
 if TYPE_CHECKING:  # the command line starts without NumPy
@@ -19,6 +19,7 @@ PRESETS = ("fast", "default", "best")
 _LARGEST_GRID_SIDE = 48  # of the short side: smaller pictures show a pretrained network too little
 _DEFAULT_SIDE, _SIDE_FOR_MANY, _BEST_SIDE = 126, 112, 224
 _MANY_IMAGES = 5000
+_LEAST_SIDE_FOR_OUTLINES = 20
 _SIDES_BY_TIME = (84, 112, 126, 168, 224)
 
 
@@ -52,6 +53,11 @@ class Preset(NamedTuple):
             plain = blend_string(self.network_side, self.name == "best", images, self.size_is_given)
         else:
             plain = grid_string(self.name, shape, images, shift, shrinks=not self.size_is_given)
+            # Where a mirror changes the class, pictures are aligned and told apart by their shapes, as signs are.
+            if self.name == "default" and not flip and images <= MOST_IMAGES_FOR_ALL_AXES and _is_compact(shape):
+                plain = replace(
+                    plain, branches=plain.branches + parse(OUTLINES).branches, classifier=Blend(), source=""
+                )
         return replace(plain, flip=flip and self.may_flip)
 
 
@@ -94,6 +100,10 @@ def file_side(architecture: Architecture) -> int:
     return max(
         x.side if isinstance(x, Net) else math.isqrt(math.prod(x.sides)) if isinstance(x, Size) else 0 for x in starts
     )
+
+
+def _is_compact(shape: Shape) -> bool:
+    return min(shape[:2]) >= _LEAST_SIDE_FOR_OUTLINES and max(shape[:2]) <= 2 * min(shape[:2])
 
 
 def layers_of(architecture: Architecture, kind: type) -> list[Any]:

@@ -56,7 +56,7 @@ def predicted_seconds(preset: Preset, sizes: Description, settings: Settings) ->
         few = max(min(images, TRIAL_IMAGES), classes)
         trial = explain(Preset("fast").architecture(shape, few), shape, classes, images=few, test_images=few, **options)
         seconds += trial.seconds * (_TRIAL_SHARE + (3 if preset.may_shift else 0))
-    decoding = _WORK_PER_FILE_PIXEL * getattr(sizes, "file_pixels", 0) / machine.core_flops() / settings.cores
+    decoding = _WORK_PER_FILE_PIXEL * sizes.file_pixels / machine.core_flops() / settings.cores
     return math.inf if whole.refusal else seconds + decoding
 
 

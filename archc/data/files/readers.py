@@ -1,7 +1,6 @@
 """From lists of image files to data sets, and to a model's input."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -99,11 +98,6 @@ def read_entries(
     )
 
 
-@dataclass(frozen=True)
-class FileDescription(Description):
-    file_pixels: int = 0
-
-
 def describe_entries(entries: Sequence[Entry], size: tuple[int, int] | None, least_side: int) -> Description:
     batch = local_batch([entry.path for entry in entries], threads=None)
     readable = [entries[row] for row in batch.readable_rows]
@@ -111,7 +105,7 @@ def describe_entries(entries: Sequence[Entry], size: tuple[int, int] | None, lea
     test_count = sum(entry.part == "test" for entry in readable)
     shape = batch.choose(size or choose_size(batch.headers.values(), least_side), DEFAULT_RESIZE).shape
     pixels = sum(header.height * header.width for header in batch.headers.values())
-    return FileDescription(shape, len(set(labels)), len(labels), test_count, file_pixels=pixels)
+    return Description(shape, len(set(labels)), len(labels), test_count, file_pixels=pixels)
 
 
 def _expand(source: Path) -> list[str]:
