@@ -102,7 +102,7 @@ def explain(
         raise click.UsageError("give either --data or --input")
     recipe = settled(recipe, sizes, limits, fetches=False)
     if isinstance(recipe, Preset):
-        trial = "; a fit keeps Flip and Shift only if a trial shows that they help" if recipe.may_flip else ""
+        trial = "; a fit keeps Flip and Shift only if validation shows that they help" if recipe.may_flip else ""
         click.echo(f"the {recipe.name} preset{trial}", err=True)
         recipe = recipe.architecture(Shape(*sizes.shape), images)
     if svg:

@@ -1,6 +1,6 @@
 """What every reader returns."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -74,4 +74,4 @@ class Description:
     train: int
     test: int
     size_is_given: bool = False
-    file_pixels: int = 0  # that decoding has to go through
+    file_pixels: int = field(default=0, compare=False)  # that decoding has to go through

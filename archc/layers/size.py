@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 from numpy import ndarray
-from scipy import sparse
 
 from archc.layers.kind import LayerKind, Operator, Weights
 from archc.plan.ops import Chain, Op
@@ -13,6 +12,8 @@ from archc.support.onnx_builder import Builder, Value
 
 class SizeKind(LayerKind):
     def bind(self, ops: Chain, weights: Weights) -> Callable[[], Operator]:
+        from scipy import sparse  # slow to import, and most models resize nothing
+
         (height, _, channels), (_, width, _) = ops[0].input, ops[0].output
         down, across = map(sparse.csr_array, _matrices(ops[0]))
 

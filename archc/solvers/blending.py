@@ -11,6 +11,7 @@ from archc.plan.sizes import WEIGHING_STEPS
 from archc.solvers.leave_out import LeaveOut
 
 _FIRST_STEP, _STEP_RATIO = 1.3, 0.8  # the most that a weight's logarithm moves
+_GROUPS_FOR_FULL_STEPS = 100  # fewer are too little evidence to drop a block on
 _LEAST_WEIGHT = 0.02  # of the largest; a block with less is not worth computing
 
 
@@ -48,10 +49,12 @@ class Blending:
 
     def weights(self, start: ndarray, width: float, penalty: float, by_output: Callable[[ndarray], ndarray]) -> ndarray:
         """They sum to one. Few steps, since more would fit the noise of the loss."""
-        weights = start
+        weights, boldness = start, min(np.sqrt(len(np.unique(self._groups)) / _GROUPS_FOR_FULL_STEPS), 1)
         for step in range(WEIGHING_STEPS):
             slopes = self.gradient(weights, width, penalty, by_output)
-            weights = weights * np.exp(-_FIRST_STEP * _STEP_RATIO**step * slopes / (np.abs(slopes).max() or 1))
+            weights = weights * np.exp(
+                -boldness * _FIRST_STEP * _STEP_RATIO**step * slopes / (np.abs(slopes).max() or 1)
+            )
         weights = np.where(weights < _LEAST_WEIGHT * weights.max(), 0, weights)
         return weights / weights.sum()
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from archc.language import Architecture, parse
+from archc.language import Architecture, Dino, parse
 
 _COLOURS = "Size(32)-Cut(1,128)-R2-AP1-Pow(0.5)"
 _TEXTURES = "Wk(5,96)-R2(0.5)-Tap(MP1-Pow(0.5))-AP1-Pow(0.5)"  # wherever they lie
@@ -29,6 +29,6 @@ def _network_branches(side: int, thorough: bool) -> Iterator[str]:
     yield f"DinoToken({side})"
     for depth in (12, 9, 6, 3):
         yield f"Dino({side},{depth})-Tap(Spread)-AP1"
-    yield f"Dino({side},6)-Wh(1,256)-Top(3)"
+    yield f"Dino({side},6)-Wh(1,{Dino(side).output_channels(3) * 2 // 3})-Top(3)"  # the oddest cells, for defects
     if thorough:
         yield from (f"ConvNext({max(side, 32)})-AP1", f"ConvNext({max(side, 32)},10)-Tap(Spread)-AP1")

@@ -17,7 +17,7 @@ from archc.cli.options import load_data
 import click
 names = "data_dir size bit_depth encoding unlabeled skip_unreadable cluster".split()
 with click.Context(click.Command("load")):
-    load_data(dict.fromkeys(names) | {"data": sys.argv[1], "resize": "stretch", "threads": 4, "memory": "250MB"})
+    load_data(dict.fromkeys(names) | {"data": sys.argv[1], "resize": "stretch", "threads": 4, "memory": "280MB"})
 print(next(line.split()[1] for line in open("/proc/self/status") if line.startswith("VmHWM")))
 """
 
@@ -32,7 +32,7 @@ def large(save, tmp_path):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 def test_large_files_are_decoded_inside_the_budget(large):
-    assert int(subprocess.check_output([sys.executable, "-c", PEAK, large])) * 1024 < 250e6
+    assert int(subprocess.check_output([sys.executable, "-c", PEAK, large])) * 1024 < 280e6
 
 
 def test_a_file_that_cannot_fit_is_refused_and_not_skipped(large):

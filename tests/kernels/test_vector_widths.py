@@ -37,7 +37,7 @@ def linear():
 
 
 def test_classifiers_and_scatters_pass_to_another_width(tmp_path):
-    features, embedding = normal(50, 37), Embedding(normal(37), normal(30, 20), normal(7, 5))
+    features, embedding = normal(50, 37), Embedding(normal(37), (normal(30, 20),), (normal(7, 5),))
     centres = embedding(normal(40, 37), 32).astype(np.float16)
     classifiers = linear(), KernelClassifier(embedding, centres, 2.0, normal(40, 21), normal(21))
     expected = [classifier.scores(features, 32) for classifier in classifiers]
