@@ -7,6 +7,8 @@ from archc.language import Architecture, Dino, parse
 _COLOURS = "Size(32)-Cut(1,128)-R2-AP1-Pow(0.5)"
 _TEXTURES = "Wk(5,96)-R2(0.5)-Tap(MP1-Pow(0.5))-AP1-Pow(0.5)"  # wherever they lie
 _MOTIFS = "Size(64)-Wk(4,48)-R2(0.25)-AP(4,3)-Pow(0.5)-Wh(1,32)-Ex(3,512)-R(1)-Tap(MP1)-AP1-Pow(0.5)"  # the same
+_FINE_TEXTURES = "Size(112)-Wk(5,48)-R2(0.5)-Tap(MP1-Pow(0.5))-AP1-Pow(0.5)"
+_LAYOUT = "Size(32)-Wk(4,128)-R2(0.5)-GP3-Pow(0.5)"
 _PARTS = "Size(32)-Grey-Wk(3,32)-R2(0.25)-GP15-Pow(0.5)-Wh(1,16)-Ex(3,384)-R(1)-GP2-Pow(0.5)"
 OUTLINES = "Grey-Wk(5,64,25)-R2(0.5)-GP4-Pow(0.5)"  # however faint
 MOST_IMAGES_FOR_ALL_AXES = 5000
@@ -19,7 +21,7 @@ def blend_string(network_side: int, thorough: bool, images: int, given_size: boo
     if thorough or not network_side:
         branches += [f"Size(48)-Turn-{_TEXTURES}", _MOTIFS, f"Size(32)-{OUTLINES}"]
     if not network_side:
-        branches += [_PARTS, f"Size(96)-{_TEXTURES}"] if thorough else [_PARTS]
+        branches += [_PARTS, _LAYOUT, _FINE_TEXTURES]
     return parse(" + ".join(branches) + ("-Blend" if images <= MOST_IMAGES_FOR_ALL_AXES else "-Blend(256)"))
 
 
