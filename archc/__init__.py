@@ -8,7 +8,7 @@ from importlib import import_module
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
-from archc.errors import ArchcError, BudgetError, DataError, ModelFileError, SettingsError
+from archc.errors import ArchcError, BudgetError, DataError, ModelFileError, SettingsError, WeightsError
 from archc.language import GRAMMAR, Architecture, ArchitectureError, ParseError, ShapeError, expand, parse, shapes
 
 if TYPE_CHECKING:
@@ -42,7 +42,7 @@ _LAZY = {
     "write_report": "archc.display.report:write_report",
 }
 
-__all__ = ["ArchcError", "BudgetError", "DataError", "ModelFileError", "SettingsError"]
+__all__ = ["ArchcError", "BudgetError", "DataError", "ModelFileError", "SettingsError", "WeightsError"]
 __all__ += ["GRAMMAR", "Architecture", "ArchitectureError", "ParseError", "ShapeError", "expand", "parse", "shapes"]
 __all__ += ["Evaluation", "Explanation", "Model", "Result"]
 __all__ += ["evaluate", "experiment", "explain", "fit", "load", "load_data", "predict_files", "sweep", "write_report"]

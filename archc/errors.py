@@ -21,3 +21,7 @@ class BudgetError(ArchcError):
     """A network that needs more memory than it may take."""
 
     needed = 0  # bytes, where that is known
+
+
+class WeightsError(ArchcError):
+    """A pretrained network's weights cannot be had."""

@@ -191,3 +191,12 @@ def test_a_row_of_5000_values_is_saved(architecture, path):
 def test_what_could_not_be_saved_is_refused_before_the_fit():
     with pytest.raises(archc.ShapeError, match="before pooling"):
         archc.fit("AP(2,1)", np.zeros((4, 2, 9000), np.uint8), [0, 1, 0, 1])
+
+
+def test_a_kernel_of_format_1_keeps_its_one_block_when_it_is_saved_again(path, tmp_path):
+    """The same arrays suit this string, which now makes two blocks."""
+    text = "Flip-Wk(3,8)-R2(0.25)-Tap(GP2-Pow(0.5))-Rand(2,16)-MP1-Kernel(12)"
+    wider = {name: np.tile(arrays_of(KERNEL)[name], 4) for name in ("1.weights", "1.bias")}
+    old, images = archc.load(rewrite(KERNEL, path, wider, architecture=text)), striped_set(3)[0]
+    old.save(tmp_path / "again")
+    assert np.array_equal(archc.load(tmp_path / "again").predict_proba(images), old.predict_proba(images))

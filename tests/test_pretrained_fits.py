@@ -124,3 +124,10 @@ def test_a_longer_time_never_buys_a_cheaper_recipe():
 def test_options_that_cannot_be_met(text, options, message):
     with pytest.raises(archc.SettingsError, match=message):
         archc.fit(text, IMAGES, LABELS, **options)
+
+
+def test_explain_counts_one_run_of_the_network_where_it_happens():
+    plain, whitened = (archc.explain(f"Dino(224,6)-{x}Top(3)", (99, 99, 3), 2, images=500) for x in ("", "Wh(1,4)-"))
+    assert whitened.flops == pytest.approx(plain.flops, rel=0.02)
+    bank, features, *_ = whitened.plan.allotments
+    assert bank.cost.flops > 10 * features.cost.flops

@@ -121,7 +121,7 @@ def join_cluster(cluster: str | None, threads: int | None) -> Any:
     return click.get_current_context().with_resource(runtime_for(cluster, threads))
 
 
-def load_data(options: dict[str, Any], least_side: int = 0) -> Any:
+def load_data(options: dict[str, Any], least_side: int) -> Any:
     """Takes the options that say what to load out of `options`, and loads it, on the runtime that it leaves in them."""
     runtime = options["cluster"] = join_cluster(options["cluster"], options["threads"])
     names = ("data_dir", "size", "resize", "bit_depth", "encoding", "unlabeled", "skip_unreadable")

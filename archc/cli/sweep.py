@@ -10,6 +10,7 @@ from archc.errors import ArchcError
 from archc.language import read_sweep
 from archc.support.file_kinds import kind_of_plot
 from archc.support.output_files import write_whole
+from archc.workflows.presets import file_side
 
 
 @click.command()
@@ -41,7 +42,8 @@ def sweep(
     check_outputs([csv, plot and (plot, kind_of_plot(plot))], inputs, given["encoding"])
     if plot:
         check_plot(plot)
-    results = sweep(candidates, options.load_data(given), **given)
+    side = max((file_side(candidate.architecture) for candidate in candidates if candidate.architecture), default=0)
+    results = sweep(candidates, options.load_data(given, side), **given)
     table = json.dumps([result.to_dict() for result in results]) if as_json else ranking_text(results)
     if all(result.error for result in results):
         click.echo(table)

@@ -90,7 +90,7 @@ class Windows:
 
     @property
     def block(self) -> int:
-        return BLOCK
+        return self.program.route.block
 
     def rows(self, shard: Shard) -> ndarray:
         wanted = sampling.chosen(self.seed, shard.numbers, self.share)

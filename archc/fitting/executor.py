@@ -28,7 +28,6 @@ from archc.plan.graph import Head
 from archc.plan.ops import Chain, Prefix
 from archc.plan.placement import KernelOf
 from archc.plan.stages import FitBanks, FitHead, FullPass, Stage, Test
-from archc.plan.steps import BLOCK
 from archc.support import machine
 from archc.support.threads import blas_threads
 
@@ -106,7 +105,7 @@ class Executor:
     def _full_pass(self, stage: FullPass, program: Program, threads: int) -> None:
         self._means.clear()
         layouts = tuple(FeatureLayout(head) for head in stage.heads)
-        block = min(stage.route.tile, BLOCK // 4) if stage.route.is_dear and not stage.means else BLOCK
+        block = stage.route.block
         task = MeansAndFeatures(program, len(stage.means), layouts, self.choices is not None, block)
         totals = self.images.labelled.sum(task, threads, self.context.progress.update)
         for index, chain in enumerate(stage.means):
@@ -118,8 +117,10 @@ class Executor:
     def _fit_banks(self, stage: FitBanks, program: Program, threads: int) -> None:
         solve = stage.solve
 
+        part = 1 if stage.route.is_dear else 0.6  # of the stage, that is the pass over the images
+
         def total(task: Task) -> Totals:
-            totals = self.images.labelled.sum(task, threads, lambda share: self.context.progress.update(0.6 * share))
+            totals = self.images.labelled.sum(task, threads, lambda share: self.context.progress.update(part * share))
             if self.images.unlabeled and not solve.supervised:
                 add_totals(totals, self.images.unlabeled.sum(task, threads, _ignore))
             return totals

@@ -116,13 +116,13 @@ class KernelClassifier(_PacksWeights):
     def store(self) -> dict[str, ndarray]:
         arrays = {"mean": self.embedding.mean, "centres": self.centres, "width": np.array(float(self.width))}
         for side, blocks in (("even", self.embedding.even), ("odd", self.embedding.odd)):
-            arrays |= {f"{side}.{block}": axes for block, axes in enumerate(blocks)}
+            arrays |= {f"{side}.{block}" if blocks[1:] else side: axes for block, axes in enumerate(blocks)}
         return arrays | {"weights": self.weights, "bias": self.bias}
 
     @classmethod
     def restore(cls, head: Head, outputs: int, stored: StoredArrays) -> "KernelClassifier":
         def blocks(side: str) -> tuple[ndarray, ...]:
-            if f"{side}.0" not in stored.arrays:  # format 1 has one block
+            if side in stored.arrays:  # one block, as any model of format 1 has
                 return (stored.array(side, sum(head.widths), None),)
             return tuple(stored.array(f"{side}.{block}", width, None) for block, width in enumerate(head.blocks))
 

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from archc.errors import BudgetError
 from archc.language import Architecture
-from archc.plan.costs import DISK_BYTE, FRESH_BYTE, Cost, Estimate, pretrained_bytes, weight_bytes
-from archc.plan.estimates import estimate
+from archc.plan.costs import DISK_BYTE, FRESH_BYTE, Cost, Estimate, op_cost, pretrained_bytes, weight_bytes
+from archc.plan.estimates import estimate, pretrained_runs
 from archc.plan.graph import Graph, Head
 from archc.plan.lowering import lower
-from archc.plan.ops import Prefix, Pretrained, Product
+from archc.plan.ops import Op, Prefix, Pretrained, Product
 from archc.plan.passes import EXACT_CHAIN_PASSES, PASSES, sixteen_bit_products
 from archc.plan.placement import Placement, place, stored_before
 from archc.plan.problem import Problem
@@ -22,6 +22,7 @@ from archc.support.units import format_bytes
 _RESERVE_BYTES = 150_000_000  # of the budget, that stores leave for compiling the kernels on a first run
 _SECOND_RUN_BYTES = 30_000_000  # that the first of two runs leaves with the allocator and BLAS
 _VARYING_BYTES = 10_000_000
+_REMEMBERED_BYTES = 1_000_000_000  # of a pretrained network's results, at the cache's usual limit
 _FEATURES_SHARE = 0.4  # of the budget, for the features of networks that are fitted together
 _FEWEST_COUNTED_IMAGES = 10_000  # with little data, it is the networks' weights and scratch that must be held down
 
@@ -98,8 +99,14 @@ def make_plan(graph: Graph, resources: Resources, fuse: bool, known: Collection[
     placements = place(stages, problem.images, room, resources.disk)
     _check_disk(placements, resources)
 
+    remembered: dict[Op, float] = {}  # images whose results a pretrained network need not compute again
+
     def allot(index: int, stage: Stage) -> Allotment:
-        cost = estimate(stage, problem, {} if isinstance(stage, Test) else stored_before(placements, index)).cost
+        stored = {} if isinstance(stage, Test) else stored_before(placements, index)
+        cost = estimate(stage, problem, stored).cost
+        for run, images in pretrained_runs(stage, problem, stored).items():
+            cost += op_cost(run) * -min(images, remembered.get(run, 0))
+            remembered[run] = max(remembered.get(run, 0), min(images, _REMEMBERED_BYTES / (4 * run.output.size)))
         for placement in (p for p in placements if p.stages.start == index):
             each_byte = placement.kept * FRESH_BYTE + (placement.stored - placement.kept) * DISK_BYTE
             cost += Cost(0, placement.bytes * each_byte)

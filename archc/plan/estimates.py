@@ -7,7 +7,7 @@ from archc.plan import sizes
 from archc.plan.bank_costs import solver_of
 from archc.plan.costs import CALL, MEMORY_BYTE, PASS, Cost, Estimate, op_cost
 from archc.plan.head_costs import classifier_parameters, head_estimate, similarity_cost
-from archc.plan.ops import Chain, Pretrained
+from archc.plan.ops import Chain, Op, Pretrained
 from archc.plan.problem import Problem
 from archc.plan.stages import FitBanks, FitHead, FullPass, Stage, Test
 from archc.plan.steps import BLOCK, Route, Step
@@ -32,6 +32,13 @@ def route_cost(route: Route, stored: Mapping[Chain, float]) -> Cost:
     return total
 
 
+def pretrained_runs(stage: Stage, problem: Problem, stored: Mapping[Chain, float]) -> dict[Op, float]:
+    """For each run of a pretrained network, how many training images the stage wants of it."""
+    images = (stage.solve.sample or (problem.training,))[0] if isinstance(stage, FitBanks) else problem.images
+    steps = {} if isinstance(stage, Test) else shares_needed(stage.route, stored)
+    return {step.ops[0]: share * images for step, share in steps.items() if isinstance(step.ops[0], Pretrained)}
+
+
 def estimate(stage: Stage, problem: Problem, stored: Mapping[Chain, float]) -> Estimate:
     each_image = route_cost(stage.route, stored)
     scratch = stage.route.scratch_bytes + 4 * stage.route.tile * problem.shape.size
@@ -39,12 +46,6 @@ def estimate(stage: Stage, problem: Problem, stored: Mapping[Chain, float]) -> E
         return head_estimate(stage.head, problem)
     if isinstance(stage, FitBanks):
         solve = stage.solve
-        # What a pretrained network gives is remembered, so the pass over all images pays for it once.
-        each_image += (
-            sum((op_cost(op) for op in solve.chain if isinstance(op, Pretrained)), Cost()) * -1
-            if not stored
-            else Cost()
-        )
         images, each = solve.sample or (problem.training, solve.positions)
         own = solver_of(solve).estimate(solve, images * each, problem)
         return Estimate(each_image * images + own.cost, own.shared_bytes, scratch + own.thread_bytes)

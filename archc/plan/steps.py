@@ -41,6 +41,10 @@ class Route:
         return any(isinstance(step.ops[0], Pretrained) for step in self.steps)
 
     @property
+    def block(self) -> int:
+        return BLOCK // 4 if self.is_dear else BLOCK
+
+    @property
     def scratch_bytes(self) -> int:
         """For each thread."""
         maps = sum(4 * step.ops[-1].output.size for step in self.steps)

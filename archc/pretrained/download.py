@@ -6,17 +6,13 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from archc.errors import ArchcError
+from archc.errors import WeightsError
 from archc.pretrained.catalogue import Backbone
 from archc.support.units import format_bytes
 
 FOLDER_VARIABLE = "ARCHC_WEIGHTS_DIR"
 _FILE = "model.safetensors"
 _SECONDS_TO_ANSWER = 4
-
-
-class WeightsError(ArchcError):
-    """A pretrained network's weights cannot be had."""
 
 
 def fetch(network: Backbone, announce: Callable[[Backbone], None] = lambda network: None) -> Path:

@@ -32,5 +32,5 @@ class LocalRuntime(Runtime):
     def plan(self, graph: Graph, budget: Budget, fuse: bool, known: Collection[Prefix] = ()) -> Plan:
         return make_plan(graph, budget.client, fuse, known)
 
-    def holding(self, whole: Shard, plan: Plan) -> AbstractContextManager[Shards]:
+    def distributed(self, whole: Shard, plan: Plan) -> AbstractContextManager[Shards]:
         return nullcontext(whole)

@@ -54,7 +54,7 @@ class Runtime(ABC):
     def plan(self, graph: Graph, budget: Budget, fuse: bool, known: Collection[Prefix] = ()) -> Plan: ...
 
     @abstractmethod
-    def holding(self, whole: Shard, plan: Plan) -> AbstractContextManager[Shards]:
+    def distributed(self, whole: Shard, plan: Plan) -> AbstractContextManager[Shards]:
         """The images, where the plan's sums are taken."""
 
     def load(self, source: Dataset | PathName, **reading: Any) -> Dataset:

@@ -108,11 +108,11 @@ def _models(run: Executor) -> Iterator[list[Model]]:
 def _held(training: TrainingSet, copies: int, context: FitContext, plan: Plan) -> Iterator[HeldImages]:
     whole = training.shard(copies, context.settings.seed)
     with ExitStack() as stack:
-        labelled, unlabeled = stack.enter_context(context.runtime.holding(whole, plan)), None
+        labelled, unlabeled = stack.enter_context(context.runtime.distributed(whole, plan)), None
         if training.unlabeled is not None:
             rows = np.arange(len(training.unlabeled))
             others = Shard(training.unlabeled, np.zeros_like(rows), rows < 0, whole.numbers.max() + 1 + rows)
-            unlabeled = stack.enter_context(context.runtime.holding(others, plan))
+            unlabeled = stack.enter_context(context.runtime.distributed(others, plan))
         yield HeldImages(training, whole, labelled, unlabeled)
 
 

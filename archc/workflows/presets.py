@@ -87,8 +87,8 @@ def ladder(request: Request, sizes: "Description") -> list[Preset]:
         usual = _DEFAULT_SIDE if sizes.train <= _MANY_IMAGES else _SIDE_FOR_MANY
         own = min(round(math.sqrt(shape.height * shape.width)), MAX_NET_SIDE) if given else 0
         sides = (usual,) if request.name else _SIDES_BY_TIME
-        defaults = [default._replace(network_side=own or side) for side in sides]
-        rungs = [fast, default, *defaults, best._replace(network_side=own or _BEST_SIDE)]
+        defaults = [default._replace(network_side=max(own, side)) for side in sides]
+        rungs = [fast, default, *defaults, best._replace(network_side=max(own, _BEST_SIDE))]
     return [rung for rung in rungs if rung.name == request.name][-1:] if request.name else rungs
 
 

@@ -11,9 +11,10 @@ from archc import data
 from archc.data import Dataset, Description
 from archc.data.arrays import image_shape
 from archc.data.files.readers import PathName
+from archc.errors import WeightsError
 from archc.language import Architecture, Net, Shape
 from archc.pretrained.catalogue import BACKBONES
-from archc.pretrained.download import WeightsError, announce_download, fetch
+from archc.pretrained.download import announce_download, fetch
 from archc.support import machine
 from archc.support.settings import Settings
 from archc.workflows.explain import explain

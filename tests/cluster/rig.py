@@ -45,7 +45,7 @@ def summing(client):
     with runtime_for(client, None) as runtime:
         trial = trial_of(IMAGES, LABELS, runtime)
         plan = trial.context.plan_alone(archc.parse("Ridge"), trial.training_set().problem())
-        with runtime.holding(Shard(IMAGES, LABELS, LABELS < 0, np.arange(len(LABELS))), plan) as shards:
+        with runtime.distributed(Shard(IMAGES, LABELS, LABELS < 0, np.arange(len(LABELS))), plan) as shards:
             yield lambda task, report=lambda _: None: shards.sum(task, 1, report)
 
 

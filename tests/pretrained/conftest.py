@@ -3,8 +3,9 @@ from functools import cache
 import pytest
 from pretrained import tiny
 
+from archc.errors import WeightsError
 from archc.pretrained.catalogue import BACKBONES
-from archc.pretrained.download import WeightsError, fetch
+from archc.pretrained.download import fetch
 from archc.pretrained.weights import load_weights
 
 

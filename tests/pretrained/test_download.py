@@ -8,8 +8,9 @@ import pytest
 from huggingface_hub import constants
 from pretrained import tiny
 
+from archc.errors import WeightsError
 from archc.pretrained import download
-from archc.pretrained.download import FOLDER_VARIABLE, WeightsError, fetch, place_in
+from archc.pretrained.download import FOLDER_VARIABLE, fetch, place_in
 
 
 @pytest.fixture

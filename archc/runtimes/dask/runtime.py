@@ -56,7 +56,7 @@ class DaskRuntime(Runtime):
 
     plan = staticmethod(cluster_plan)
 
-    def holding(self, whole: Shard, plan: Plan) -> AbstractContextManager[Shards]:
+    def distributed(self, whole: Shard, plan: Plan) -> AbstractContextManager[Shards]:
         assert isinstance(plan, ClusterPlan)
         return closing(ClusterShards(self.link, whole, plan.workers * plan.allowance.shards, plan.allowance))
 
