@@ -147,7 +147,7 @@ def test_every_array_is_checked(source, path):
     ("facts", "message"),
     [
         ({"architecture": "Km(3,9)-AP(3,2)-C(2,6)-R2-AP2"}, "centroids is 8×27 float32, not 9×27"),
-        ({"architecture": "Km(3,8)-AP(3,2)-C(2,6)-R2-AP2-Kernel"}, "'even' is missing"),
+        ({"architecture": "Km(3,8)-AP(3,2)-C(2,6)-R2-AP2-Kernel"}, "'even.*' is missing"),
         ({"architecture": "Km(3"}, "damaged"),
         ({"architecture": "Flip-Wk(1,2)" + "-R2" * 50}, "too few weights"),
         ({"preprocessing": {"height": 10**5, "width": 14, "channels": 3, "resize": "crop", "white": 255}}, "pooling"),

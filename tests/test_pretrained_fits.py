@@ -11,7 +11,7 @@ import archc
 from archc.data import Dataset, Description, Split
 from archc.pretrained.runner import Runner
 from archc.support.settings import Settings
-from archc.workflows.presets import Request
+from archc.workflows.presets import Request, ladder
 from archc.workflows.recipes import predicted_seconds, settled
 
 pytestmark = pytest.mark.usefixtures("tiny_networks")
@@ -106,11 +106,14 @@ def test_without_the_weights_a_preset_goes_on_and_a_string_says_what_to_do(photo
         archc.fit("Dino(42)-AP1", IMAGES, LABELS)
 
 
-def test_a_longer_time_never_buys_a_cheaper_recipe():
+def test_a_time_buys_the_last_recipe_that_should_finish_in_it():
     sizes, settings = Description((120, 160, 3), 10, 600, 400), Settings()
-    chosen = [settled(Request(None, True, seconds), sizes, settings) for seconds in (0.1, 10, 20, 120, 1e5)]
-    times = [predicted_seconds(preset, sizes, settings) for preset in chosen]
-    assert (chosen[0].name, chosen[-1].name, times) == ("fast", "best", sorted(times))
+    rungs = ladder(Request(None, True, 1), sizes)
+    times = [predicted_seconds(preset, sizes, settings) for preset in rungs]
+    assert settled(Request(None, True, min(times) / 2), sizes, settings).name == "fast"
+    for limit in times:
+        chosen = rungs.index(settled(Request(None, True, limit), sizes, settings))
+        assert times[chosen] <= limit < min(times[chosen + 1 :], default=np.inf)
 
 
 @pytest.mark.parametrize(
