@@ -68,9 +68,9 @@ def plot(sets: Sequence[Results]) -> None:
     axes.set_title("One set" if len(sets) == 1 else f"{len(sets)} sets")
     axes.xaxis.set_major_formatter("{x:g}")
     axes.xaxis.set_minor_formatter(lambda x, _: f"{x:g}" if f"{x:e}"[0] in "25" else "")
-    axes.margins(0.15)
+    axes.margins(0.2)
     axes.grid(alpha=0.3, which="both")
-    axes.legend(loc="upper left")
+    axes.legend(loc="lower left")
     figure.savefig(RESULTS / "probe.png", dpi=110)
     print(f"\ndrew {RESULTS / 'probe.png'}")
 
