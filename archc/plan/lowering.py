@@ -1,7 +1,5 @@
 """Lowering: architectures become a graph, with every layer as it is written."""
 
-from archc.plan.ops import backbone_depths
-
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby, product
@@ -25,7 +23,7 @@ from archc.language import (
 from archc.plan.bank_costs import solver_of
 from archc.plan.graph import Graph, Head, Output, Solve
 from archc.plan.mirror import pairs_up
-from archc.plan.ops import Apply, Chain, Code, Convolve, Move, Prefix, Pretrained, Scale, Unpack
+from archc.plan.ops import Apply, Chain, Code, Convolve, Move, Prefix, Pretrained, Scale, Unpack, backbone_depths
 from archc.plan.problem import Problem
 
 _PATCHES = range(30_000, 400_000)
