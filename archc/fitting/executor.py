@@ -137,7 +137,7 @@ class Executor:
         training, seed = self.images.training, self.context.settings.seed
         storage = next(((p.kept, p.spills) for p in self.plan.placements if p.subject == KernelOf(head)), (0, False))
         features = Features(
-            head=head, targets=training.targets, groups=training.groups[np.argsort(training.numbers)],
+            head=head, targets=training.targets, groups=training.groups_by_number,
             problem=self.plan.problem, seed=seed, threads=threads,
             sum=lambda task: self.images.labelled.sum(task, threads, _ignore),
             report=self.context.progress.update, kernel_storage=storage,

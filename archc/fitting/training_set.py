@@ -56,6 +56,10 @@ class TrainingSet:
         )
         return whole if held_out.any() or targets.outputs == 1 else whole._with_holdout(seed)
 
+    @property
+    def groups_by_number(self) -> ndarray:
+        return self.groups[np.argsort(self.numbers)]
+
     def shard(self, copies: int, seed: int) -> Shard:
         """Its images, followed by so many shifted copies of each that is not held out. No pixel is read."""
         originals, size = np.flatnonzero(~self.held_out), len(self.images)

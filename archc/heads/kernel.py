@@ -29,6 +29,7 @@ class KernelFit:
         self._features, self._most = features, classifier.most_centres
         self._embedding, self._points = embedded or self._embedded()
         self._chooser = self._new_chooser()
+        self._blocks = _block_of_axes(self._embedding)  # before any is dropped
         self._weighed = False
         self._ridge: KernelRidge | None = None
 
@@ -100,7 +101,7 @@ class KernelFit:
 
     def _weigh_blocks(self, choice: Choice) -> None:
         if choice.block_weights and not self._weighed:
-            self._blocks, self._weighed = _block_of_axes(self._embedding), True
+            self._weighed = True
             self._points = replace(self._points, vectors=self.weighed(self._points.vectors, choice))
             self._embedding = self._embedding.scaled(np.sqrt(choice.block_weights, dtype=np.float32))
             self._chooser = self._new_chooser()

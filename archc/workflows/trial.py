@@ -86,8 +86,9 @@ class Trial:
         (runtime, _, progress, *_), test = self.context, self.dataset.test
         if self.name:
             progress.note(self.name)
+        repeats = RepeatShots.among(self.splits)
         for models in fit_together(architectures, training, self.context, self.dataset.test_images, folds=folds):
-            results = [Result.of(model, RepeatShots.among(self.splits), self.balanced) for model in models]
+            results = [Result.of(model, repeats, self.balanced) for model in models]
             if test:
                 start = time.perf_counter()
                 # Files were read as the training images were, but arrays may have any shape and scale.
@@ -133,7 +134,7 @@ class Trial:
     def _fitted(self, architecture: Architecture, training: TrainingSet, outer: Sequence[OuterFold]) -> Result:
         problem, folds = training.problem().with_copies(architecture.shifts), None
         if outer and OuterFolds.serve(lower_head(architecture, problem.shape), problem):
-            groups = training.groups[np.argsort(training.numbers)]
+            groups = training.groups_by_number
             folds = OuterFolds([np.isin(groups, training.groups[fold.scored]) for fold in outer])
         (result,) = self.results([architecture], training, folds)
         if not folds:
