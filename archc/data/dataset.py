@@ -6,7 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from archc.data.arrays import image_shape
 from archc.data.images import Images, as_index, subset
+from archc.data.inventory import Inventory, Origin, PassedOver, SplitCounts
 from archc.data.preprocessing import Preprocessing
 
 # What people call each split, in the names of folders and arrays and in a CSV's cells.
@@ -47,6 +49,10 @@ class Unreadable(NamedTuple):
     def __str__(self) -> str:
         return f"{self.path}: {self.reason}"
 
+    @property
+    def passed_over(self) -> PassedOver:
+        return PassedOver("image", self.path, self.reason, 1)
+
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
@@ -59,6 +65,23 @@ class Dataset:
     preprocessing: Preprocessing | None = None  # how files became arrays, if the images came from files
     skipped: tuple[Unreadable, ...] = ()
     size_is_given: bool = False  # the user chose the size, so a preset must not shrink the images
+    origin: Origin = field(default_factory=Origin)
+
+    @property
+    def splits(self) -> dict[str, Split]:
+        parts = {"train": self.train, "validation": self.validation, "test": self.test}
+        return {part: split for part, split in parts.items() if split is not None}
+
+    @property
+    def root(self) -> str | None:
+        return self.origin.root
+
+    @property
+    def inventory(self) -> Inventory:
+        counts = {part: SplitCounts.of(split.labels, split.groups) for part, split in self.splits.items()}
+        passed_over = self.origin.passed_over + tuple(file.passed_over for file in self.skipped)
+        origin = self.origin._replace(passed_over=passed_over)
+        return Inventory(self.name, image_shape(self.train.images.shape), counts, *origin)
 
     @property
     def test_images(self) -> Images | None:

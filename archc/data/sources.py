@@ -4,6 +4,7 @@ import difflib
 import re
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -13,6 +14,8 @@ from archc.data.failures import reading
 from archc.data.files.listing import Entry, list_folder
 from archc.data.files.readers import BatchOpener, PathName, describe_entries, local_batch, read_entries, read_images
 from archc.data.files.table import TABLE_SUFFIXES, list_table
+from archc.data.inventory import Inventory
+from archc.data.layout import Layout
 from archc.data.named import NAMED_SETS, NamedSet
 from archc.data.npz import describe_npz, read_npz
 from archc.data.preprocessing import DEFAULT_RESIZE, LARGEST_SIDE, Preprocessing
@@ -30,13 +33,13 @@ def load(
     least_side: int = 0,
     resize: str = DEFAULT_RESIZE,
     bit_depth: int | None = None,
-    encoding: str | None = None,
     unlabeled: PathName | None = None,
     skip_unreadable: bool = False,
     preprocessing: Preprocessing | None = None,
     threads: int | None = None,
     memory: int | str | None = None,
     open_batch: BatchOpener = local_batch,
+    **layout: Any,
 ) -> Dataset:
     """Reads a named data set, an .npz file, a Zarr store, a folder of class folders, or a CSV file of paths and labels.
 
@@ -50,7 +53,7 @@ def load(
     sides = _as_sides(size)
     if unlabeled is not None and not Path(unlabeled).exists():
         raise DataError(f"there is no folder {unlabeled} of unlabelled images")
-    found = _identify(source, encoding)
+    found = _identify(source, Layout.of(layout).encoding)
     if bit_depth is not None and unlabeled is None and not isinstance(found, list):
         raise DataError(f"--bit-depth applies to image files, but {source} holds arrays")
     match found:
@@ -84,12 +87,10 @@ def load(
     return replace(dataset, unlabeled=images, skipped=dataset.skipped + skipped)
 
 
-def describe(
-    source: PathName, *, size: Size | None = None, least_side: int = 0, encoding: str | None = None
-) -> Description:
+def describe(source: PathName, *, size: Size | None = None, least_side: int = 0, **layout: Any) -> Description:
     """What `load` would give, with no download and no pixel read. For STL-10, `train` is the size of one fold."""
     sides = _as_sides(size)
-    match _identify(source, encoding):
+    match _identify(source, Layout.of(layout).encoding):
         case NamedSet(description=description):
             pass
         case Path() as archive:
@@ -98,6 +99,19 @@ def describe(
             description = describe_entries(entries, sides, least_side)
     _check_native_size(description, sides, source)
     return replace(description, size_is_given=size is not None)
+
+
+def survey(
+    source: PathName, *, data_dir: PathName | None = None, size: Size | None = None, least_side: int = 0, **layout: Any
+) -> Inventory:
+    """What `load` would read, and what it would pass over."""
+    return load(source, data_dir=data_dir, size=size, least_side=least_side, skip_unreadable=True, **layout).inventory
+
+
+def files_of(source: PathName, **layout: Any) -> list[str]:
+    """The files that `load` would read."""
+    found = _identify(source, Layout.of(layout).encoding)
+    return [entry.path for entry in found] if isinstance(found, list) else []
 
 
 def _identify(source: PathName, encoding: str | None) -> NamedSet | Path | list[Entry]:
