@@ -1,7 +1,7 @@
 """A fitted network."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from os import PathLike
 from pathlib import Path
@@ -20,6 +20,7 @@ from archc.layers.kind import Weights
 from archc.model.file import read_model, write_model
 from archc.model.onnx import export
 from archc.model.parts import ModelParts
+from archc.model.predictions import Predictions
 from archc.plan.graph import Head, Output
 from archc.plan.lowering import distinct_layers, lower_network
 from archc.plan.ops import Pretrained, Product
@@ -27,23 +28,8 @@ from archc.pretrained.backbones import Backbones
 from archc.runtimes import runtime_for
 from archc.runtimes.local import LocalRuntime
 from archc.runtimes.protocol import Report, Runtime
-from archc.solvers.calibration import softmax
 
 _CLOSE_CALL = 0.15  # between the two best scores: about seven times what 16-bit products typically move them
-
-
-@dataclass(frozen=True, eq=False)
-class Predictions:
-    labels: ndarray
-    probabilities: ndarray  # of those labels
-
-    @classmethod
-    def of(cls, scores: ndarray, classes: ndarray) -> "Predictions":
-        return cls(classes[scores.argmax(1)], softmax(scores).max(1))
-
-    @classmethod
-    def joined(cls, parts: Sequence["Predictions"]) -> "Predictions":
-        return cls(*(np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(cls)))
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -178,10 +164,16 @@ def load(path: str | PathLike[str], *, threads: int | None = None) -> Model:
     return Model(**vars(replace(parts, settings=replace(parts.settings, threads=threads))))
 
 
-def probabilities_of(model: Model, images: Images, runtime: Runtime) -> ndarray:
-    """Here and below, the images have been checked, or were read with the model's own preprocessing."""
+def predictions_of(model: Model, images: Images, runtime: Runtime) -> Predictions:
+    """In float32. Here and below, the images have been checked, or were read with the model's own preprocessing."""
     parts = runtime.apply(partial(_scores, [model], 32), images, None)
-    return softmax(np.concatenate([scores for (scores,) in parts]).astype(np.float64))
+    return Predictions.of(np.concatenate([scores for (scores,) in parts]), model.classes, model.thresholds)
+
+
+def probabilities_of(model: Model, images: Images, runtime: Runtime) -> ndarray:
+    shares = predictions_of(model, images, runtime).class_probabilities
+    assert shares is not None
+    return shares
 
 
 def predict_together(

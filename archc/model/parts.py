@@ -8,6 +8,7 @@ from archc.data import Preprocessing
 from archc.data.scale import PixelScale
 from archc.heads.classifiers import FittedClassifier
 from archc.heads.features import Choice
+from archc.heads.thresholds import Threshold
 from archc.language import Architecture, Shape
 from archc.layers.kind import Banks, Weights
 from archc.plan.graph import Head
@@ -29,6 +30,7 @@ class ModelParts:
     seen: ndarray | None  # the sorted hashes of the labelled images of the fit, if they were recorded
     choice: Choice
     settings: Settings
+    thresholds: tuple[Threshold, ...] = ()
     stages: dict[str, float] = field(default_factory=dict)  # the seconds that each stage of the fit took
 
     @property

@@ -1,9 +1,13 @@
 """From scores to probabilities, and how good they are."""
 
+import math
+from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
 from numpy import ndarray
+
+_Z_95 = NormalDist().inv_cdf(0.975)
 
 
 class ValidationScore(NamedTuple):
@@ -42,3 +46,18 @@ def accuracies(scores: ndarray, labels: ndarray) -> tuple[float, float]:
     """Plain, and balanced over the classes that occur."""
     right, sizes = scores.argmax(1) == labels, np.bincount(labels)
     return float(right.mean()), float((right / sizes[labels]).sum() / np.count_nonzero(sizes))
+
+
+def share_interval(hits: ndarray, groups: ndarray | None = None) -> tuple[float, float]:
+    """Wilson's 95% interval for the share of hits, which stays sound for few images and near 100%.
+
+    It widens as far as the images of one group tend to be hit or missed together.
+    """
+    share, worth = float(hits.mean()), float(len(hits))
+    if groups is not None:
+        groups = np.unique(groups, return_inverse=True)[1]
+        variance = float(np.square(np.bincount(groups, hits - share)).sum()) / len(hits) ** 2
+        worth = min(share * (1 - share) / variance, worth) if variance else int(groups.max()) + 1
+    prior = _Z_95**2 / worth
+    reach = math.sqrt(prior * (share * (1 - share) + prior / 4))
+    return max((share + prior / 2 - reach) / (1 + prior), 0), min((share + prior / 2 + reach) / (1 + prior), 1)

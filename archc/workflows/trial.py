@@ -127,7 +127,7 @@ class Trial:
                 replace(self, name=name, dataset=dataset, splits=splits).run(result.model.architecture).evaluation
             )
             assert evaluation is not None
-            predictions.append(evaluation.predictions)
+            predictions.append(evaluation.predictions.among(result.model.classes))
         evaluation = self._evaluation(folds, Predictions.joined(predictions))
         return result.scored(evaluation).with_stage(evaluation.scored_on, time.perf_counter() - start)
 
