@@ -19,7 +19,8 @@ if TYPE_CHECKING:
     from archc.results.result import Result
     from archc.workflows.evaluate import evaluate, predict_files
     from archc.workflows.experiment import experiment
-    from archc.workflows.explain import Explanation, explain
+    from archc.workflows.explain import describe_data, explain
+    from archc.workflows.explanation import Explanation
     from archc.workflows.fit import fit
     from archc.workflows.sweep import sweep
 
@@ -28,9 +29,10 @@ os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
 
 _LAZY = {
     "Evaluation": "archc.results.evaluation:Evaluation",
-    "Explanation": "archc.workflows.explain:Explanation",
+    "Explanation": "archc.workflows.explanation:Explanation",
     "Model": "archc.model.model:Model",
     "Result": "archc.results.result:Result",
+    "describe_data": "archc.workflows.explain:describe_data",
     "evaluate": "archc.workflows.evaluate:evaluate",
     "experiment": "archc.workflows.experiment:experiment",
     "explain": "archc.workflows.explain:explain",
@@ -45,7 +47,8 @@ _LAZY = {
 __all__ = ["ArchcError", "BudgetError", "DataError", "ModelFileError", "SettingsError", "WeightsError"]
 __all__ += ["GRAMMAR", "Architecture", "ArchitectureError", "ParseError", "ShapeError", "expand", "parse", "shapes"]
 __all__ += ["Evaluation", "Explanation", "Model", "Result"]
-__all__ += ["evaluate", "experiment", "explain", "fit", "load", "load_data", "predict_files", "sweep", "write_report"]
+__all__ += ["describe_data", "evaluate", "experiment", "explain", "fit", "load", "load_data", "predict_files", "sweep"]
+__all__ += ["write_report"]
 
 
 def __getattr__(name: str) -> Any:

@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from archc.cli.options import load_data
+from archc import load_data
 from archc.data import stratified_sample
 from archc.support import machine
 from archc.support.cache import code_version

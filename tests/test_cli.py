@@ -85,7 +85,7 @@ def test_cache_shows_and_clears(data):
 def test_ctrl_c_stops_a_fit():
     arguments = ["fit", "Km(5,512)-C(3,512)-R2-AP2", "--data", "sample"]
     with subprocess.Popen([*COMMAND, *arguments], stderr=subprocess.PIPE, text=True) as process:
-        assert "Km(5,512)" in process.stderr.readline()
+        assert any("Km(5,512)" in line for line in process.stderr)
         time.sleep(0.2)
         process.send_signal(signal.SIGINT)
         assert "Traceback" not in process.communicate()[1]

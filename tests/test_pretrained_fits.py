@@ -106,11 +106,12 @@ def test_without_the_weights_a_preset_goes_on_and_a_string_says_what_to_do(photo
         archc.fit("Dino(42)-AP1", IMAGES, LABELS)
 
 
-def test_a_time_buys_the_last_recipe_that_should_finish_in_it():
+def test_a_time_buys_the_last_recipe_that_should_finish_in_it(capsys):
     sizes, settings = Description((120, 160, 3), 10, 600, 400), Settings()
     rungs = ladder(Request(None, True, 1), sizes)
     times = [predicted_seconds(preset, sizes, settings) for preset in rungs]
-    assert settled(Request(None, True, min(times) / 2), sizes, settings).name == "fast"
+    assert settled(Request(None, True, min(times) / 2), sizes, settings) == rungs[np.argmin(times)]
+    assert "will be passed" in capsys.readouterr().err
     for limit in times:
         chosen = rungs.index(settled(Request(None, True, limit), sizes, settings))
         assert times[chosen] <= limit < min(times[chosen + 1 :], default=np.inf)

@@ -52,7 +52,7 @@ def test_the_report_of_mislabelled_pictures(tmp_path):
     assert not {"href", "onerror"} & {name for _, attributes in page.tags for name in attributes}
     pictures = page.pictures()
     assert list(pictures) == ["filters of Km(3,8)", str(wrong)]
-    assert pictures["filters of Km(3,8)"].shape == (4, 32, 3)
+    assert pictures["filters of Km(3,8)"].shape == (19, 8 * 19, 3)
     assert pictures[str(wrong)] == pytest.approx(np.asarray(Image.open(wrong)), abs=5)
     assert "To fit" in Page(tmp_path / "fit.html").texts
 

@@ -8,7 +8,7 @@ from typing import Any, NoReturn
 
 import click
 
-from archc.cli import cache, completion, evaluate, explain, export, fit, predict, sweep
+from archc.cli import cache, completion, data, evaluate, explain, export, fit, predict, sweep
 from archc.errors import ArchcError
 from archc.support.tables import printable
 
@@ -20,6 +20,7 @@ def archc() -> None:
 
     \b
     Examples:
+      archc data photos/
       archc fit --data photos/ --out parts.archc
       archc predict parts.archc new/
       archc fit "Km(5,64)-AP(3,2)-C(3,128)-R2-AP3" --data sample
@@ -29,7 +30,7 @@ def archc() -> None:
 
 
 for command in (
-    fit.fit, predict.predict, evaluate.evaluate, export.export,
+    data.data, fit.fit, predict.predict, evaluate.evaluate, export.export,
     explain.explain, sweep.sweep, cache.cache, completion.completion,
 ):  # fmt: skip
     archc.add_command(command)

@@ -13,14 +13,15 @@ from archc.cli.outputs import check_outputs
 @options.source()
 @options.data_dir
 @options.bit_depth
-@options.encoding
+@options.layout
 @options.skip_unreadable
 @options.threads
 @options.cluster
+@options.progress
 @options.report
 @options.as_json
 def evaluate(
-    model_file: Path, data: str, cluster: str | None, report: Path | None, as_json: bool, **reading: Any
+    model_file: Path, threads: int | None, cluster: str | None, report: Path | None, as_json: bool, **given: Any
 ) -> None:
     """Score a saved model on labelled images.
 
@@ -34,14 +35,11 @@ def evaluate(
     from archc.display.report import write_report
     from archc.display.scores import evaluation_text
     from archc.model.model import load
-    from archc.workflows.evaluate import evaluate, preprocessing_of
+    from archc.workflows.evaluate import evaluate
 
-    check_outputs([report], [model_file, data], reading["encoding"])
-    model = load(model_file, threads=reading.pop("threads"))
-    runtime = options.join_cluster(cluster, model.settings.threads)
-    dataset = runtime.load(data, preprocessing=preprocessing_of(model), **reading)
-    options.name_skipped(dataset.skipped)
-    evaluation = evaluate(model, dataset, cluster=runtime)
+    check_outputs([report], [model_file], **given)
+    model, runtime = load(model_file, threads=threads), options.join_cluster(cluster, threads)
+    evaluation = evaluate(model, cluster=runtime, **given)
     if report:
         write_report(report, model, evaluation, cluster=runtime)
     if as_json:

@@ -8,9 +8,7 @@ import click
 from archc.cli import options
 from archc.language import Shape
 from archc.support.output_files import write_whole
-from archc.workflows.presets import Preset
 
-_USUAL_IMAGES, _USUAL_TEST_IMAGES = 50_000, 10_000
 _STDOUT = Path("-")
 
 
@@ -36,7 +34,7 @@ def _svg_file(_: click.Context, __: click.Parameter, path: Path | None) -> Path 
 @click.option("--data-dir", type=options.PATH, expose_value=False, hidden=True)  # so that a fit's command line works
 @click.option("--bit-depth", expose_value=False, hidden=True)
 @options.size
-@options.encoding
+@options.layout
 @click.option("--input", "shape", callback=_shape, metavar="HxWxC", help="Instead of --data: the images' shape.")
 @click.option("--classes", type=int, default=10, metavar="K", help="With --input. Default: 10.")
 @click.option(
@@ -61,16 +59,13 @@ def _svg_file(_: click.Context, __: click.Parameter, path: Path | None) -> Path 
 def explain(
     architecture: str | None,
     preset: str | None,
-    data: str | None,
-    size: tuple[int, int] | None,
-    encoding: str | None,
     shape: Shape | None,
     classes: int,
     images: int | None,
     plan: bool,
     svg: Path | None,
     as_json: bool,
-    **settings: Any,
+    **given: Any,
 ) -> None:
     """Show a network's shapes and costs, without fitting it.
 
@@ -80,35 +75,24 @@ def explain(
       archc explain "Km(9,256)-MP(4,2)-C(3,256)-R2-AP2" --input 96x96x3 --classes 10
       archc explain --preset fast --data photos/ --svg network.svg
     """
-    from archc.data import Description, describe
     from archc.display.diagram import diagram
     from archc.display.explanation import plan_details
-    from archc.support.settings import Settings
     from archc.workflows.explain import explain
-    from archc.workflows.recipes import settled, settled_with_side
 
-    recipe = options.recipe_of(architecture, preset, settings)
     if svg and (as_json or plan):
         raise click.UsageError("--svg draws the diagram alone; leave out --json and --plan")
-    limits = Settings(**settings)
-    if data is not None and shape is None:
-        recipe, side = settled_with_side(recipe, data, images, limits, fetches=False, size=size, encoding=encoding)
-        sizes = describe(data, size=size, least_side=side, encoding=encoding)
-        images = min(images or sizes.train, sizes.train)
-    elif shape is not None and data is None:
-        sizes = Description(shape, classes, images or _USUAL_IMAGES, images // 5 if images else _USUAL_TEST_IMAGES)
-        images = sizes.train
-    else:
+    if (given["data"] is None) == (shape is None):
         raise click.UsageError("give either --data or --input")
-    recipe = settled(recipe, sizes, limits, fetches=False)
-    if isinstance(recipe, Preset):
-        trial = "; a fit keeps Flip and Shift only if validation shows that they help" if recipe.may_flip else ""
-        click.echo(f"the {recipe.name} preset{trial}", err=True)
-        recipe = recipe.architecture(Shape(*sizes.shape), images)
+    if shape:
+        given |= {"input_shape": shape, "classes": classes, "test_images": images and images // 5}
+    explanation = explain(options.recipe_of(architecture, preset), images=images, **given)
+    if chosen := explanation.preset:
+        trial = "; a fit keeps Flip and Shift only if validation shows that they help" if chosen.may_flip else ""
+        click.echo(f"the {chosen.name} preset{trial}", err=True)
     if svg:
-        drawing = diagram(recipe, sizes.shape, sizes.classes)
+        problem = explanation.plan.problem
+        drawing = diagram(explanation.architecture, problem.shape, problem.classes)
         return click.echo(drawing) if svg == _STDOUT else write_whole(svg, drawing)
-    explanation = explain(recipe, sizes.shape, sizes.classes, images=images, test_images=sizes.test, **settings)
     if as_json:
         click.echo(json.dumps(explanation.to_dict(plan)))
     else:

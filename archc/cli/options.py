@@ -1,15 +1,14 @@
 """Options that several commands share."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import click
 from click.shell_completion import CompletionItem
 
-from archc.support.tables import printable
-from archc.workflows.presets import PRESETS, Recipe, as_recipe
+from archc.workflows.presets import PRESETS
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
@@ -26,7 +25,7 @@ def _together(*decorators: Decorator) -> Decorator:
     return decorate
 
 
-def _complete_data(_: click.Context, __: click.Parameter, start: str) -> list[CompletionItem]:
+def complete_data(_: click.Context, __: click.Parameter, start: str) -> list[CompletionItem]:
     from archc.data import NAMED_SETS
 
     names = [CompletionItem(name) for name in NAMED_SETS if start and name.startswith(start)]
@@ -42,10 +41,13 @@ def _size(_: click.Context, __: click.Parameter, text: str | None) -> tuple[int,
 
 
 def source(required: bool = True) -> Decorator:
-    return click.option("--data", required=required, metavar="NAME|PATH", shell_complete=_complete_data, help=_SOURCES)
+    return click.option("--data", required=required, metavar="NAME|PATH", shell_complete=complete_data, help=_SOURCES)
 
 
-_SOURCES = "sample, cifar10, cifar100, mnist, fashion-mnist, stl10, an .npz, .zarr or .csv path, or a folder of images."
+_SOURCES = (
+    "A folder of images, a .zip or .tar.gz of one, a table (.csv, .jsonl), an .npz or .zarr path, "
+    "or sample, cifar10, cifar100, mnist, fashion-mnist or stl10."
+)
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 train_limit = click.option("--train-limit", type=POSITIVE, metavar="N", help="Use a seeded, stratified sample of N.")
@@ -53,7 +55,6 @@ size = click.option("--size", callback=_size, metavar="N|HxW", help="Bring image
 bit_depth = click.option(
     "--bit-depth", type=click.IntRange(8, 16), metavar="N", help="The bits in use, of 16-bit files that do not say."
 )
-encoding = click.option("--encoding", metavar="NAME", help="Of a CSV file that is not UTF-8, UTF-16 or Windows-1252.")
 data_dir = click.option("--data-dir", type=PATH, help="Where a named data set's files already lie.")
 skip_unreadable = click.option("--skip-unreadable", is_flag=True, help="Go on without image files that cannot be read.")
 threads = click.option("--threads", type=POSITIVE, metavar="N", help="Default: all cores.")
@@ -63,6 +64,18 @@ cluster = click.option(
 model = click.argument("model_file", metavar="MODEL", type=PATH)
 report = click.option("--report", type=PATH, metavar="FILE", help="Also write a report, as one HTML page.")
 
+layout = _together(
+    click.option("--group-by", metavar="REGEX", help="Images whose paths give the same match stay in one split."),
+    click.option("--path-column", metavar="NAME", help="A table's column of paths or ids."),
+    click.option("--label-column", metavar="NAME", help="Its column of labels."),
+    click.option("--group-column", metavar="NAME", help="Its column of groups, such as patients or parts."),
+    click.option("--split-column", metavar="NAME", help="Its column that says train, validation or test."),
+    click.option("--image-dir", type=PATH, metavar="DIR", help="Where its paths start."),
+    click.option("--encoding", metavar="NAME", help="Of a table that is not UTF-8, UTF-16 or Windows-1252."),
+)
+progress = click.option(
+    "--progress/--quiet", default=True, help="Show what was read, and progress, on stderr (default)."
+)
 recipe = _together(
     click.argument("architecture", required=False),
     click.option("--preset", type=click.Choice(list(PRESETS)), help="Instead of a string. With neither: default."),
@@ -84,7 +97,7 @@ data = _together(
         help="How files of another shape get that size. Default: stretch.",
     ),
     bit_depth,
-    encoding,
+    layout,
     click.option("--unlabeled", type=PATH, metavar="DIR", help="More images, for the layers that need no labels."),
     skip_unreadable,
 )
@@ -104,14 +117,14 @@ fitting = _together(
     planning,
     cluster,
     click.option("--cache/--no-cache", default=True, help="Checkpoint finished layers and reuse them (default)."),
-    click.option("--progress/--quiet", default=True, help="Show progress on stderr (default)."),
+    progress,
 )
 
 
-def recipe_of(architecture: str | None, preset: str | None, options: dict[str, Any]) -> Recipe:
+def recipe_of(architecture: str | None, preset: str | None) -> str | None:
     if architecture is not None and preset is not None:
         raise click.UsageError("give either an architecture or --preset, which picks one")
-    return as_recipe(preset or architecture, options.pop("pretrained"), options.pop("time"))
+    return preset or architecture
 
 
 def join_cluster(cluster: str | None, threads: int | None) -> Any:
@@ -119,18 +132,3 @@ def join_cluster(cluster: str | None, threads: int | None) -> Any:
     from archc.runtimes import runtime_for
 
     return click.get_current_context().with_resource(runtime_for(cluster, threads))
-
-
-def load_data(options: dict[str, Any], least_side: int) -> Any:
-    """Takes the options that say what to load out of `options`, and loads it, on the runtime that it leaves in them."""
-    runtime = options["cluster"] = join_cluster(options["cluster"], options["threads"])
-    names = ("data_dir", "size", "resize", "bit_depth", "encoding", "unlabeled", "skip_unreadable")
-    reading = {name: options.pop(name) for name in names}
-    dataset = runtime.load(options.pop("data"), least_side=least_side, memory=options["memory"], **reading)
-    name_skipped(dataset.skipped)
-    return dataset
-
-
-def name_skipped(files: Iterable[object]) -> None:
-    for file in files:
-        click.echo(printable(f"skipped {file}"), err=True)

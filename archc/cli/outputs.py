@@ -5,6 +5,7 @@ import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
+from typing import Any
 
 from archc.errors import DataError, SettingsError
 from archc.support.file_kinds import Kind
@@ -13,11 +14,13 @@ from archc.support.output_files import check_replaceable, explained, is_special
 Output = Path | tuple[Path | None, Kind] | None  # a path alone will hold text
 
 
-def check_outputs(
-    outputs: Iterable[Output], inputs: Iterable[Path | str | None] = (), encoding: str | None = None
-) -> None:
-    """Each must be writable, and must not take the place of another, or of a file that the inputs lead to."""
-    sources, targets = [Path(source) for source in inputs if source], set()
+def check_outputs(outputs: Iterable[Output], inputs: Iterable[Path | str | None] = (), /, **options: Any) -> None:
+    """Each must be writable, and must not take the place of another, or of a file that the inputs lead to.
+
+    The `options` are the command's, of which those of the data count.
+    """
+    given = *inputs, options.get("data"), options.get("unlabeled")
+    sources, targets = [Path(source) for source in given if source], set()
     for output in outputs:
         path, kind = output if isinstance(output, tuple) else (output, Kind.TEXT)
         if path is None:
@@ -28,7 +31,7 @@ def check_outputs(
             if is_special(path):
                 continue
             target = os.path.realpath(path)
-            if target in targets or (path.exists() and _is_among(path, sources, encoding)):
+            if target in targets or (path.exists() and _is_among(path, sources, options)):
                 raise SettingsError(f"cannot write {path}: this command also uses that file for something else")
             targets.add(target)
             check_replaceable(path, kind)
@@ -42,25 +45,27 @@ def deliver(deliveries: Sequence[Callable[[], None]]) -> None:
             stack.callback(delivery)
 
 
-def _is_among(path: Path, sources: Iterable[Path], encoding: str | None) -> bool:
+def _is_among(path: Path, sources: Iterable[Path], options: dict[str, Any]) -> bool:
     """Under any name: links lead to the same file."""
     status = path.stat()
     for source in sources:
-        for file in _files_of(source, encoding):
+        for file in _files_of(source, options):
             with suppress(OSError, ValueError):  # what cannot be read is reported when it is read
                 if os.path.samestat(status, Path(file).stat()):
                     return True
     return False
 
 
-def _files_of(source: Path, encoding: str | None) -> Iterator[Path | str]:
+def _files_of(source: Path, options: dict[str, Any]) -> Iterator[Path | str]:
     from archc.data.files.listing import find_images
-    from archc.data.files.table import TABLE_SUFFIXES, list_table
+    from archc.data.layout import LAYOUT_OPTIONS
+    from archc.data.sources import files_of
     from archc.data.zarr_store import is_zarr
 
     yield source
     with suppress(DataError, OSError):
         if source.is_dir():
             yield from source.rglob("*") if is_zarr(source) else find_images(source)
-        elif source.suffix.lower() in TABLE_SUFFIXES and source.is_file():
-            yield from (entry.path for entry in list_table(source, encoding))
+    with suppress(DataError, OSError):
+        if options.get("data") and source == Path(options["data"]):
+            yield from files_of(source, **{name: options.get(name) for name in LAYOUT_OPTIONS})

@@ -7,6 +7,7 @@ import click
 from archc.cli import options
 from archc.cli.outputs import check_outputs
 from archc.support.output_files import write_whole
+from archc.support.tables import printable
 
 
 @click.command()
@@ -36,7 +37,8 @@ def predict(
     check_outputs([csv], [model_file, *images])
     model = load(model_file, threads=threads)
     predictions = predict_files(model, images, **given)
-    options.name_skipped(predictions.skipped)
+    for file in predictions.skipped:
+        click.echo(printable(f"skipped {file}"), err=True)
     if csv:
         write_whole(csv, predictions_csv(predictions))
     click.echo(json.dumps(predictions.to_list()) if as_json else predictions_text(predictions))

@@ -10,7 +10,6 @@ from archc.errors import ArchcError
 from archc.language import read_sweep
 from archc.support.file_kinds import kind_of_plot
 from archc.support.output_files import write_whole
-from archc.workflows.presets import file_side
 
 
 @click.command()
@@ -38,12 +37,10 @@ def sweep(
     candidates = candidates_of([*patterns, *(read_sweep(file) if file else ())])
     if not candidates:
         raise click.UsageError("give a pattern, or --from FILE")
-    inputs = [file, given["data"], given["unlabeled"]]
-    check_outputs([csv, plot and (plot, kind_of_plot(plot))], inputs, given["encoding"])
+    check_outputs([csv, plot and (plot, kind_of_plot(plot))], [file], **given)
     if plot:
         check_plot(plot)
-    side = max((file_side(candidate.architecture) for candidate in candidates if candidate.architecture), default=0)
-    results = sweep(candidates, options.load_data(given, side), **given)
+    results = sweep(candidates, **given)
     table = json.dumps([result.to_dict() for result in results]) if as_json else ranking_text(results)
     if all(result.error for result in results):
         click.echo(table)

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
+from markupsafe import Markup
+
 from archc.plan.bank_costs import solver_of
 from archc.plan.graph import Head
 from archc.plan.ops import Product
@@ -9,12 +11,24 @@ from archc.plan.placement import Placement
 from archc.plan.stages import FitBanks, Stage
 from archc.results.plan_facts import LayerFacts, PlanFacts
 from archc.support import machine
+from archc.support.markup import facts_table, html_table, tag
 from archc.support.tables import table
 from archc.support.units import format_bytes, format_count, format_seconds
 
 
 def summary(explanation: PlanFacts) -> str:
-    """The totals, then the layers."""
+    totals, layers = _summary_rows(explanation)
+    return f"{explanation.architecture}\n\n{table(totals, left=2)}\n\n{table(layers)}"
+
+
+def summary_html(explanation: PlanFacts) -> Markup:
+    totals, layers = _summary_rows(explanation)
+    rows = [(tag("div", name, style="white-space: pre; text-align: left"), *cells) for name, *cells in layers]
+    return tag("div", facts_table([("architecture", str(explanation.architecture)), *totals]), html_table(rows))
+
+
+def _summary_rows(explanation: PlanFacts) -> tuple[list[tuple[str, str]], list[tuple[str, ...]]]:
+    """The totals, and the layers."""
     problem = explanation.plan.problem
     totals = [
         ("data", f"{problem.images:,} + {problem.test:,} test images of {problem.shape}, {problem.classes} classes"),
@@ -41,7 +55,7 @@ def summary(explanation: PlanFacts) -> str:
         )
         for name, layer in zip(_tree(explanation.layers), explanation.layers, strict=True)
     ]
-    return f"{explanation.architecture}\n\n{table(totals, left=2)}\n\n{table([header, *rows])}"
+    return totals, [header, *rows]
 
 
 def plan_details(explanation: PlanFacts) -> str:

@@ -11,7 +11,7 @@ from archc.errors import SettingsError
 from archc.results.result import Result
 from archc.support.extras import require
 from archc.support.tables import csv_text, percent, table
-from archc.support.units import format_seconds
+from archc.support.units import counted, format_seconds
 
 _CSV_COLUMNS = (
     "architecture", "validation_accuracy", "validation_accuracy_spread", "accuracy", "accuracy_spread",
@@ -23,23 +23,26 @@ _VALIDATION = "on training images that were set aside to choose the settings, so
 
 
 def result_text(result: Result) -> str:
+    classes = f"\n\n{class_table(result.evaluation)}" if result.evaluation else ""
+    return f"{result.architecture}\n{table(result_rows(result), left=2)}{classes}"
+
+
+def result_rows(result: Result) -> list[tuple[str, str]]:
     stages = ", ".join(f"{name} {seconds:.1f}" for name, seconds in result.stages.items())
     validation = percent(result.validation_accuracy, result.validation_accuracy_spread)
-    rows = [
+    return [
         *(score_rows(result.evaluation) if result.evaluation else _mean_score_rows(result)),
         ("validation", validation if result.validation_accuracy is None else f"{validation}, {_VALIDATION}"),
         *_repeat_shot_rows(result),
         *(model_rows(result.model) if result.model else []),
         ("time", f"{format_seconds(result.seconds or 0)} ({stages})"),
     ]
-    classes = f"\n\n{class_table(result.evaluation)}" if result.evaluation else ""
-    return f"{result.architecture}\n{table(rows, left=2)}{classes}"
 
 
 def _mean_score_rows(result: Result) -> list[tuple[str, str]]:
     if result.accuracy is None:
         return [("accuracy", "unknown: there are too few distinct images to leave any out")]
-    rows = [("test accuracy", f"{percent(result.accuracy, result.accuracy_spread)} over {result.runs} runs")]
+    rows = [("test accuracy", f"{percent(result.accuracy, result.accuracy_spread)} over {counted(result.runs, 'run')}")]
     if result.repeats_of_training_images:
         rows.insert(0 if _misleads(result) else 1, ("without repeats", percent(result.accuracy_without_repeats)))
     balanced = percent(result.balanced_accuracy, result.balanced_accuracy_spread)
@@ -58,10 +61,16 @@ def _misleads(result: Result) -> bool:
 
 
 def ranking_text(results: Sequence[Result]) -> str:
+    rows, refused, notes = ranking_parts(results)
+    return "\n".join([table(rows), *refused, "", table(notes, left=2)] if rows else refused)
+
+
+def ranking_parts(results: Sequence[Result]) -> tuple[list[tuple[str, ...]], list[str], list[tuple[str, str]]]:
+    """The table, a line for each candidate that was refused, and notes."""
     fitted = [result for result in results if not result.error]
     refused = [f"not fitted: {result.architecture}: {result.error}" for result in results if result.error]
     if not fitted:
-        return "\n".join(refused)
+        return [], refused, []
     first, balanced = fitted[0], fitted[0].class_weight == "balanced"
     columns = [
         ("architecture", [result.architecture for result in fitted]),
@@ -80,8 +89,7 @@ def ranking_text(results: Sequence[Result]) -> str:
         notes.append(("repeats", f"{first.repeats_of_training_images:,} test images repeat a training image"))
     if first.baseline_accuracy is not None:
         notes.append(("commonest class", f"{percent(first.baseline_accuracy)} by always answering it"))
-    rows = list(zip(*((title, *cells) for title, cells in columns), strict=True))
-    return "\n".join([table(rows), *refused, "", table(notes, left=2)])
+    return list(zip(*((title, *cells) for title, cells in columns), strict=True)), refused, notes
 
 
 def _validation_cell(result: Result, balanced: bool) -> str:

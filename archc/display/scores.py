@@ -62,12 +62,17 @@ def interval_text(ends: Sequence[float] | None) -> str:
 
 
 def class_table(evaluation: Evaluation) -> str:
-    """Of many classes, the weakest."""
+    classes, remark = listed_classes(evaluation)
+    return f"{table(class_rows(classes))}\n{remark}".rstrip()
+
+
+def listed_classes(evaluation: Evaluation) -> tuple[list[ClassFigures], str]:
+    """Of many classes, the weakest, with a remark that says so."""
     classes = evaluation.per_class
     if len(classes) <= _MOST_CLASSES:
-        return table(class_rows(classes))
+        return classes, ""
     weakest = sorted(classes, key=lambda figures: figures.f1)[:_MOST_CLASSES]
-    return f"{table(class_rows(weakest))}\nthe weakest of {len(classes):,} classes; --json and --report list all"
+    return weakest, f"the weakest of {len(classes):,} classes; --json and --report list all"
 
 
 def class_rows(classes: Iterable[ClassFigures]) -> list[tuple[str, ...]]:

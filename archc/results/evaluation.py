@@ -11,6 +11,8 @@ from numpy import ndarray
 
 from archc.data import Split
 from archc.model.model import Predictions
+from archc.support.tables import percent
+from archc.support.views import Viewed
 
 _Z_95 = NormalDist().inv_cdf(0.975)
 
@@ -23,8 +25,8 @@ class ClassFigures(NamedTuple):
     f1: float
 
 
-@dataclass(frozen=True, eq=False)
-class Evaluation:
+@dataclass(frozen=True, eq=False, repr=False)
+class Evaluation(Viewed):
     """Labels are compared as text, so a folder named 7 is the class 7. One that the model lacks is a mistake."""
 
     split: Split
@@ -112,6 +114,9 @@ class Evaluation:
             "scored_images": len(self.split),
             "per_class": [figures._asdict() for figures in self.per_class],
         }
+
+    def __repr__(self) -> str:
+        return f"<archc evaluation: {percent(self.accuracy)} of {len(self.split):,} images ({self.scored_on})>"
 
     @cached_property
     def _codes(self) -> tuple[ndarray, ndarray]:

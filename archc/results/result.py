@@ -8,13 +8,16 @@ from typing import Any
 from archc.data.grouping import RepeatShots
 from archc.model.model import Model
 from archc.results.evaluation import Evaluation
+from archc.support.tables import percent
+from archc.support.views import Viewed
 
 _WITH_SPREAD = ("accuracy", "balanced_accuracy", "validation_accuracy")
 _AVERAGED = (*_WITH_SPREAD, "seconds", "accuracy_without_repeats", "baseline_accuracy", "validation_balanced_accuracy")
+_OF_ONE_RUN = ("model", "evaluation", "out_of_fold", "learning_curve")
 
 
-@dataclass(frozen=True)
-class Result:
+@dataclass(frozen=True, repr=False)
+class Result(Viewed):
     """Of several runs (folds or seeds), the means, and the standard deviations as `…_spread`."""
 
     architecture: str
@@ -29,8 +32,8 @@ class Result:
     validation_accuracy_spread: float | None = None
     tflop: float | None = None  # in a sweep: the arithmetic that this network would take alone
     error: str | None = None  # in a sweep: why it cannot be fitted
-    model: Model | None = field(default=None, compare=False, repr=False)  # of a single run
-    evaluation: Evaluation | None = field(default=None, compare=False, repr=False)  # of a single run
+    model: Model | None = field(default=None, compare=False)  # of a single run
+    evaluation: Evaluation | None = field(default=None, compare=False)  # of a single run
     accuracy_interval: list[float] | None = None
     accuracy_without_repeats: float | None = None
     repeats_of_training_images: int | None = None
@@ -38,6 +41,8 @@ class Result:
     validation_balanced_accuracy: float | None = None
     class_weight: str | None = None  # "balanced" or "none"
     repeat_shots: dict[str, int] | None = None  # among the images of the fit: how many `images`, in how many `groups`
+    out_of_fold: Evaluation | None = field(default=None, compare=False)  # of the training images
+    learning_curve: list[Any] | None = field(default=None, compare=False)
 
     @classmethod
     def of(cls, model: Model, repeats: RepeatShots, balanced: bool) -> "Result":
@@ -59,12 +64,15 @@ class Result:
 
     def to_dict(self) -> dict[str, Any]:
         """Ready for JSON."""
-        always, objects = ("accuracy", "accuracy_without_repeats", "seconds"), ("model", "evaluation")
-        facts = {k: v for k, v in vars(self).items() if k not in objects and (v is not None or k in always)}
+        always = "accuracy", "accuracy_without_repeats", "seconds"
+        facts = {k: v for k, v in vars(self).items() if k not in _OF_ONE_RUN and (v is not None or k in always)}
         if self.model:
             facts |= {"input": list(self.model.input_shape), "sizes_seen": [list(s[:2]) for s in self.model.sizes_seen]}
             facts |= self.model.assumptions()
         return facts | (self.evaluation.to_dict() if self.evaluation else {})
+
+    def __repr__(self) -> str:
+        return f"<archc result of {self.architecture}: {self.error or percent(self.accuracy, self.accuracy_spread)}>"
 
     def scored(self, evaluation: Evaluation) -> "Result":
         figures = {name: value for name, value in evaluation.to_dict().items() if name in vars(self)}
@@ -86,4 +94,12 @@ class Result:
         intervals = (run.accuracy_interval or () for run in runs)
         means["accuracy_interval"] = [fmean(ends) for ends in zip(*intervals, strict=False)] or None
         stages = {name: fmean(run.stages.get(name, 0) for run in runs) for name in runs[0].stages}
-        return replace(runs[0], stages=stages, runs=len(runs), model=None, evaluation=None, **means)
+        return replace(runs[0], stages=stages, runs=len(runs), **means).without_objects()
+
+    def without_objects(self) -> "Result":
+        nothing: dict[str, Any] = dict.fromkeys(_OF_ONE_RUN)
+        return replace(self, **nothing)
+
+
+class Ranking(list[Result], Viewed):
+    """A sweep's rows, best first."""

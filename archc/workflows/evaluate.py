@@ -11,13 +11,17 @@ from archc.data.files.listing import normal_label
 from archc.data.files.readers import PathName
 from archc.data.grouping import with_repeats_of
 from archc.data.levels import usual_levels
+from archc.display import notebook  # noqa: F401
 from archc.errors import DataError, SettingsError
 from archc.model.model import Model, predict_together, probabilities_of
 from archc.results.evaluation import Evaluation
 from archc.results.file_predictions import FilePredictions
 from archc.runtimes import runtime_for
+from archc.support.arguments import public
+from archc.workflows.inputs import FOR_FITS_ONLY, DataOptions, Inputs
 
 
+@public()
 def predict_files(
     model: Model,
     paths: PathName | Iterable[PathName],
@@ -40,18 +44,17 @@ def predict_files(
     return FilePredictions(names, model.classes[best], np.take_along_axis(probabilities, best, 1), skipped)
 
 
+@public(DataOptions, without=FOR_FITS_ONLY)
 def evaluate(
-    model: Model,
-    data: Dataset | PathName,
-    *,
-    bit_depth: int | None = None,
-    encoding: str | None = None,
-    cluster: Any = None,
+    model: Model, data: Any, labels: Any = None, *, progress: bool = False, cluster: Any = None, **options: Any
 ) -> Evaluation:
-    """What `archc eval` does: scores the test split, or else the validation split, or else all images."""
-    threads, fitted = model.settings.threads, preprocessing_of(model)
-    with runtime_for(cluster, threads) as runtime:
-        dataset = runtime.load(data, preprocessing=fitted, bit_depth=bit_depth, encoding=encoding)
+    """What `archc eval` does: scores the test split, or else the validation split, or else all images.
+
+    `data` and the `options` are as for `experiment`, but the model sets the images' size.
+    """
+    inputs, fitted = Inputs.of(data, labels, options), preprocessing_of(model)
+    with runtime_for(cluster, model.settings.threads) as runtime:
+        dataset = inputs.loaded(runtime, progress, preprocessing=fitted)
         splits = {"test": dataset.test, "validation": dataset.validation, "all": dataset.train}
         name, split = next((name, split) for name, split in splits.items() if split)
         if dataset.preprocessing not in (fitted, model.preprocessing):

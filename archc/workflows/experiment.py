@@ -3,48 +3,55 @@
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import replace
-from os import PathLike
 from time import perf_counter
 from typing import Any
 
 from archc.data import Dataset, stratified_sample
+from archc.display import notebook  # noqa: F401
 from archc.errors import SettingsError
+from archc.language import Architecture, shapes
 from archc.results.result import Result
 from archc.runtimes import runtime_for
+from archc.support.arguments import public
 from archc.support.settings import Settings
-from archc.workflows.presets import Recipe, as_recipe
+from archc.workflows.inputs import DataOptions, Inputs
+from archc.workflows.presets import as_recipe
 from archc.workflows.recipes import settled_with_side
 from archc.workflows.trial import Trial
 
-Data = Dataset | str | PathLike[str]
 
-
+@public(Settings, DataOptions)
 def experiment(
-    architecture: Recipe | str | None,
-    data: Data,
+    architecture: str | Architecture | None,
+    data: Any,
+    labels: Any = None,
     *,
     train_limit: int | None = None,
     fold: int | None = None,
     class_weight: str | None = "auto",
     pretrained: bool = True,
     time: str | float | None = None,
+    one_model: bool = False,
     progress: bool = False,
     cluster: Any = None,
-    **settings: Any,
+    **options: Any,
 ) -> Result:
-    """What `archc fit` does. `data` is a name, a path or what `load_data` gave; the rest is as for `fit`.
+    """What `archc fit` does. The `options` are those of `load_data` and of `fit`.
 
-    A data set with folds is fitted on each, unless `fold` names one. One without a test split is scored on a part
-    that is left out, or cross-validated if it is small, and then fitted whole.
+    `data` is a name, a path, what `load_data` gave, (images, labels), or a training and a test pair of those.
+    A data set with folds is fitted on each, unless `fold` names one; `one_model` insists on that. One without a test
+    split is scored on a part that is left out, or cross-validated if it is small, and then fitted whole.
     """
-    recipe, options, runs = as_recipe(architecture, pretrained, time), Settings(**settings), []
-    with runtime_for(cluster, options.threads) as runtime:
-        side = 0
-        if not isinstance(data, Dataset):
-            recipe, side = settled_with_side(recipe, data, train_limit, options)
-        dataset, start = runtime.load(data, memory=options.memory, least_side=side), perf_counter()
-        for name, part in training_samples(dataset, train_limit, fold, options.seed):
-            with closing(Trial.of(name, part, class_weight, runtime, options, progress)) as trial:
+    recipe, inputs, runs = as_recipe(architecture, pretrained, time), Inputs.of(data, labels, options), []
+    recipe, side = settled_with_side(recipe, inputs, train_limit)
+    if isinstance(recipe, Architecture):  # an impossible network need not wait for the data
+        shapes(recipe, inputs.sizes(side).shape)
+    with runtime_for(cluster, inputs.settings.threads) as runtime:
+        dataset, start = inputs.loaded(runtime, progress, side), perf_counter()
+        if one_model and len(dataset.folds) > 1 and fold is None:
+            raise SettingsError(f"{dataset.name} gives a model for each of its folds; choose one to keep with --fold")
+        for name, part in training_samples(dataset, train_limit, fold, inputs.settings.seed):
+            with closing(Trial.of(name, part, class_weight, runtime, inputs.settings, progress)) as trial:
                 result = trial.run(recipe) if dataset.test else trial.run_without_test(recipe)
             runs.append(replace(result, seconds=perf_counter() - start))
             start = perf_counter()

@@ -1,48 +1,81 @@
-"""What a string will compute and cost, from shapes alone."""
+"""What a fit would read, compute and cost, without fitting."""
 
 from collections.abc import Sequence
 from dataclasses import replace
+from numbers import Integral, Real
 from typing import Any
 
-from archc.data.outer_folds import fold_count
-from archc.display.explanation import summary
+from numpy import ndarray
+
+from archc.data import Dataset, Description
+from archc.data.inventory import Inventory
+from archc.data.layout import LAYOUT_OPTIONS
+from archc.data.sources import survey
 from archc.errors import SettingsError
-from archc.language import Architecture, Shape, parse, shapes
-from archc.plan.compiler import build_graph
-from archc.plan.problem import Problem, validation_size
-from archc.results.plan_facts import PlanFacts, plan_or_refusal
+from archc.language import Architecture, Shape, shapes
+from archc.support.arguments import public, shown
 from archc.support.settings import Settings
+from archc.workflows.explanation import Explanation, explained
+from archc.workflows.inputs import DataOptions, Inputs, options_apart, refuse
+from archc.workflows.presets import Preset, as_recipe
+from archc.workflows.recipes import settled, settled_with_side
+
+_USUAL_IMAGES, _USUAL_TEST_IMAGES = 50_000, 10_000
 
 
-class Explanation(PlanFacts):
-    """Prints as `archc explain` does."""
-
-    def __str__(self) -> str:
-        return summary(self)
-
-
+@public(Settings, DataOptions)
 def explain(
-    architecture: str | Architecture,
-    input_shape: Sequence[int],
-    classes: int,
+    architecture: str | Architecture | None,
+    input_shape: Any = None,
+    classes: Any = None,
     *,
-    images: int = 50_000,
-    test_images: int = 10_000,
-    **settings: Any,
+    data: Any = None,
+    images: int | None = None,
+    test_images: int | None = None,
+    pretrained: bool = True,
+    time: str | float | None = None,
+    **options: Any,
 ) -> Explanation:
-    """For a fit on so many 8-bit images of shape (H, W, C) or (H, W), with `settings` as for `fit`.
+    """What `archc explain` does, for 8-bit images of shape (H, W, C) or (H, W) in so many classes.
 
-    With no test images, a Kernel's cross-validation is counted.
+    There are 50,000 `images` and 10,000 `test_images`, unless they are given. Data, as for `experiment`, can take the
+    place of the shape and the classes; `images` is then a limit. The rest is as for `experiment`.
     """
-    architecture = architecture if isinstance(architecture, Architecture) else parse(architecture)
-    shapes(architecture, input_shape)
-    if not 2 <= classes <= images or test_images < 0:
-        raise SettingsError(f"a fit needs at least two classes and an image of each, not {classes} and {images}")
-    shape, options = Shape(*(*input_shape, 1)[:3]), Settings(**settings)
-    validation = min(validation_size(images), images - classes)
-    problem = Problem(shape, classes, images, validation, 0, test_images, (images + test_images) * shape.size)
-    problem = replace(problem, outer_folds=0 if test_images else fold_count(images))
-    graph = build_graph([architecture], problem.with_copies(architecture.shifts), options.optimize)
-    resources = options.resources(problem.resident_bytes)
-    plan, refusal = plan_or_refusal(graph, resources, options.optimize)
-    return Explanation(architecture, plan, options, resources, refusal)
+    recipe = as_recipe(architecture, pretrained, time)
+    if (data is None) == (input_shape is None):
+        raise SettingsError("explain needs either a shape and a number of classes, or data")
+    if data is None and _is_a_shape(input_shape):
+        reading, settings = options_apart(options)
+        refuse(reading, reading, "is for data, and not for a shape")
+        shapes(recipe if isinstance(recipe, Architecture) else "Logit", input_shape)
+        sizes = _sizes(input_shape, classes, _USUAL_IMAGES if images is None else images)
+    else:
+        inputs = Inputs.of(input_shape if data is None else data, classes, options)
+        recipe, side = settled_with_side(recipe, inputs, images, fetches=False)
+        sizes, settings = inputs.sizes(side, images), inputs.settings
+    sizes = sizes if test_images is None else replace(sizes, test=test_images)
+    recipe = settled(recipe, sizes, settings, fetches=False)
+    if isinstance(recipe, Preset):
+        return replace(explained(recipe.architecture(Shape(*sizes.shape), sizes.train), sizes, settings), preset=recipe)
+    return explained(recipe, sizes, settings)
+
+
+@public(DataOptions)
+def describe_data(data: Any, labels: Any = None, **options: Any) -> Inventory:
+    """What `archc data` does: says what a default fit would read and pass over. No image file is decoded."""
+    inputs = Inputs.of(data, labels, options)
+    if isinstance(inputs.source, Dataset):
+        return inputs.source.inventory
+    _, side = settled_with_side(as_recipe(None), inputs, None, fetches=False)
+    return survey(inputs.source, least_side=side, **inputs.among("data_dir", "size", *LAYOUT_OPTIONS))
+
+
+def _is_a_shape(given: Any) -> bool:
+    is_a_list = isinstance(given, tuple | list) or (isinstance(given, ndarray) and given.ndim == 1)
+    return is_a_list and all(isinstance(side, Real) for side in given)
+
+
+def _sizes(shape: Sequence[int], classes: Any, images: int) -> Description:
+    if not isinstance(classes, Integral):
+        raise SettingsError(f"explain: classes must be a whole number, not {shown(classes)}")
+    return Description(Shape(*map(int, (*shape, 1)[:3])), int(classes), images, _USUAL_TEST_IMAGES)

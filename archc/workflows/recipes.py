@@ -2,22 +2,18 @@
 
 import math
 import sys
-from dataclasses import replace
-from typing import Any
 
-import numpy as np
-
-from archc import data
-from archc.data import Dataset, Description
-from archc.data.arrays import image_shape
-from archc.data.files.readers import PathName
+from archc.data import Description
 from archc.errors import WeightsError
 from archc.language import Architecture, Net, Shape
 from archc.pretrained.catalogue import BACKBONES
 from archc.pretrained.download import announce_download, fetch
 from archc.support import machine
 from archc.support.settings import Settings
-from archc.workflows.explain import explain
+from archc.support.units import format_seconds
+from archc.workflows.explanation import explained
+from archc.workflows.inputs import Inputs
+from archc.workflows.inputs import sizes_of as sizes_of
 from archc.workflows.preset_choice import TRIAL_IMAGES
 from archc.workflows.presets import Preset, Recipe, Request, file_side, ladder, layers_of
 
@@ -31,49 +27,52 @@ def settled(recipe: Recipe, sizes: Description, settings: Settings, fetches: boo
     """A preset goes on without a network whose weights cannot be had, if it `fetches` them."""
     if not isinstance(recipe, Request):
         return recipe
-    rungs = ladder(recipe, sizes)
-    if recipe.seconds is not None:
-        rungs = rungs[:1] + [rung for rung in rungs if predicted_seconds(rung, sizes, settings) <= recipe.seconds]
+    preset, seconds = _chosen(recipe, sizes, settings)
     try:
-        networks = layers_of(rungs[-1].architecture(Shape(*sizes.shape), sizes.train), Net) if fetches else []
+        networks = layers_of(preset.architecture(Shape(*sizes.shape), sizes.train), Net) if fetches else []
         for name in dict.fromkeys(layer.backbone for layer in networks):
             fetch(BACKBONES[name], announce_download)
     except WeightsError as error:
         print(f"going on without a pretrained network: {error}", file=sys.stderr, flush=True)
         return settled(recipe._replace(pretrained=False), sizes, settings)
-    return rungs[-1]
+    if recipe.seconds is not None and recipe.seconds < seconds < math.inf:
+        wanted, likely = map(format_seconds, (recipe.seconds, seconds))
+        print(f"the time of {wanted} will be passed: the quickest recipe takes about {likely}", file=sys.stderr)
+    return preset
+
+
+def _chosen(request: Request, sizes: Description, settings: Settings) -> tuple[Preset, float]:
+    """The most accurate that should finish in time, or else the quickest; with its seconds, if they matter."""
+    rungs = ladder(request, sizes)
+    if request.seconds is None:
+        return rungs[-1], 0
+    timed = [(rung, predicted_seconds(rung, sizes, settings)) for rung in rungs]
+    in_time = [(rung, seconds) for rung, seconds in timed if seconds <= request.seconds]
+    return in_time[-1] if in_time else min(timed, key=lambda pair: pair[1])
 
 
 def predicted_seconds(preset: Preset, sizes: Description, settings: Settings) -> float:
     """Of the whole command. Infinite if the budget would refuse it."""
-    options: dict[str, Any] = {"threads": settings.threads, "memory": settings.memory}
+    limits = Settings(threads=settings.threads, memory=settings.memory)
     shape, classes = Shape(*sizes.shape), max(sizes.classes, 2)
     images = max(sizes.train, classes)
-    whole = explain(
-        preset.architecture(shape, images), shape, classes, images=images, test_images=sizes.test, **options
-    )
+    whole = explained(preset.architecture(shape, images), Description(shape, classes, images, sizes.test), limits)
     seconds = _SECONDS_TO_START + whole.seconds
     if preset.may_flip:
         few = max(min(images, TRIAL_IMAGES), classes)
-        trial = explain(Preset("fast").architecture(shape, few), shape, classes, images=few, test_images=few, **options)
+        trial = explained(Preset("fast").architecture(shape, few), Description(shape, classes, few, few), limits)
         seconds += trial.seconds * (_TRIAL_SHARE + (3 if preset.may_shift else 0))
     decoding = _WORK_PER_FILE_PIXEL * sizes.file_pixels / machine.core_flops() / settings.cores
     return math.inf if whole.refusal else seconds + decoding
 
 
-def sizes_of(dataset: Dataset) -> Description:
-    train, shape = dataset.train, image_shape(dataset.train.images.shape)
-    return Description(shape, len(np.unique(train.labels)), len(train), len(dataset.test or ()), dataset.size_is_given)
-
-
 def settled_with_side(
-    recipe: Recipe, source: PathName, limit: int | None, settings: Settings, fetches: bool = True, **describing: Any
+    recipe: Recipe, inputs: Inputs, limit: int | None, fetches: bool = True
 ) -> tuple[Architecture | Preset, int]:
     """From the headers alone; with the `least_side` to load the data at."""
     if isinstance(recipe, Architecture):
         return recipe, file_side(recipe)
-    sizes = data.describe(source, least_side=_SIDE_TO_JUDGE_BY, **describing)
-    sizes = replace(sizes, train=min(limit or sizes.train, sizes.train))
-    chosen = settled(recipe, sizes, settings, fetches)
+    sizes = inputs.sizes(_SIDE_TO_JUDGE_BY, limit)
+    chosen = settled(recipe, sizes, inputs.settings, fetches)
     assert isinstance(chosen, Preset)
     return chosen, file_side(chosen.architecture(Shape(*sizes.shape), sizes.train))

@@ -13,20 +13,24 @@ from archc.errors import BudgetError, SettingsError
 from archc.fitting.training_set import digest_of
 from archc.language import Architecture, Candidate, ShapeError, expand
 from archc.language.limits import MAX_CANDIDATES
-from archc.results.result import Result
+from archc.results.result import Ranking, Result
 from archc.runtimes import runtime_for
 from archc.support import cache
+from archc.support.arguments import public
 from archc.support.settings import Settings
-from archc.workflows.experiment import Data, training_samples
+from archc.workflows.experiment import training_samples
+from archc.workflows.inputs import DataOptions, Inputs
 from archc.workflows.presets import file_side
 from archc.workflows.trial import Trial
 
 MOST_SEEDS = 100
 
 
+@public(Settings, DataOptions)
 def sweep(
     patterns: str | Iterable[str | Candidate],
-    data: Data,
+    data: Any,
+    labels: Any = None,
     *,
     seeds: int = 1,
     train_limit: int | None = None,
@@ -34,8 +38,8 @@ def sweep(
     class_weight: str | None = "auto",
     progress: bool = False,
     cluster: Any = None,
-    **settings: Any,
-) -> list[Result]:
+    **options: Any,
+) -> Ranking:
     """Fit every candidate of the patterns, with `seeds` seeds each, and rank them by validation accuracy.
 
     Where classes are balanced, so is that accuracy.
@@ -46,19 +50,20 @@ def sweep(
     candidates = candidates_of(patterns)
     runs: dict[str, list[Result]] = {c.text: [] if c.architecture else [_refusal(c.text, c.error)] for c in candidates}
     architectures = [candidate.architecture for candidate in candidates if candidate.architecture]
-    options = Settings(**settings)
-    with runtime_for(cluster, options.threads) as runtime:
-        dataset = runtime.load(data, memory=options.memory, least_side=max(map(file_side, architectures), default=0))
-        for seed in range(options.seed, options.seed + seeds):
+    inputs = Inputs.of(data, labels, options)
+    settings = inputs.settings
+    with runtime_for(cluster, settings.threads) as runtime:
+        dataset = inputs.loaded(runtime, progress, max(map(file_side, architectures), default=0))
+        for seed in range(settings.seed, settings.seed + seeds):
             for name, part in training_samples(dataset, train_limit, fold, seed):
                 title = ", ".join(filter(None, (name, f"seed {seed}" if seeds > 1 else "")))
                 with closing(
-                    Trial.of(title, part, class_weight, runtime, replace(options, seed=seed), progress)
+                    Trial.of(title, part, class_weight, runtime, replace(settings, seed=seed), progress)
                 ) as trial:
                     for result in _rows(trial, architectures):
                         runs[result.architecture].append(result)
     rows = (next((run for run in group if run.error), None) or Result.mean_of(group) for group in runs.values())
-    return sorted(rows, key=lambda row: (row.error is not None, -row.merit))
+    return Ranking(sorted(rows, key=lambda row: (row.error is not None, -row.merit)))
 
 
 def candidates_of(patterns: str | Iterable[str | Candidate]) -> list[Candidate]:
@@ -96,7 +101,7 @@ def _rows(trial: Trial, architectures: Sequence[Architecture]) -> Iterator[Resul
     if not pending:
         return
     for result in trial.results([architecture for architecture, _ in pending.values()], training):
-        row = replace(result, tflop=pending[result.architecture][1], model=None, evaluation=None)
+        row = replace(result.without_objects(), tflop=pending[result.architecture][1])
         if context:
             cache.write(cache.key_of(context, row.architecture), {"result": np.array(json.dumps(row.to_dict()))})
         yield row

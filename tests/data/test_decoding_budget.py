@@ -13,11 +13,8 @@ from archc.support import machine
 # ru_maxrss would include the parent's memory at the fork.
 PEAK = """
 import sys
-from archc.cli.options import load_data
-import click
-names = "data_dir size bit_depth encoding unlabeled skip_unreadable cluster".split()
-with click.Context(click.Command("load")):
-    load_data(dict.fromkeys(names) | {"data": sys.argv[1], "resize": "stretch", "threads": 4, "memory": "280MB"}, 0)
+import archc
+archc.load_data(sys.argv[1], threads=4, memory="280MB")
 print(next(line.split()[1] for line in open("/proc/self/status") if line.startswith("VmHWM")))
 """
 

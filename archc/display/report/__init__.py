@@ -8,21 +8,24 @@ from typing import Any
 from markupsafe import Markup
 
 from archc.display.diagram import diagram
-from archc.display.report.layers import eigenvalues, first_filters
+from archc.display.report.layers import eigenvalues
 from archc.display.report.mistakes import confusion, thumbnails
-from archc.display.report.parts import STYLE, html_table, section
+from archc.display.report.parts import STYLE, section
 from archc.display.report.timing import times
 from archc.display.scores import class_rows, model_rows, score_rows
 from archc.model.model import Model
+from archc.model.views import first_filters
 from archc.results.evaluation import Evaluation
 from archc.runtimes import runtime_for
 from archc.runtimes.protocol import Runtime
-from archc.support.markup import tag
+from archc.support.arguments import public
+from archc.support.markup import html_table, tag
 from archc.support.output_files import write_whole
 
 _NOTHING_FROM_OUTSIDE = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 
 
+@public()
 def write_report(
     path: str | PathLike[str], model: Model, evaluation: Evaluation | None = None, *, cluster: Any = None
 ) -> None:

@@ -9,10 +9,11 @@ from markupsafe import Markup
 from numpy import ndarray
 
 from archc.data import Images
-from archc.display.report.parts import BLUE, figure, html_table, picture
+from archc.display.report.parts import BLUE
 from archc.model.model import Model
 from archc.results.evaluation import Evaluation
-from archc.support.markup import tag
+from archc.support.markup import figure, html_table, tag
+from archc.support.pictures import picture
 
 _MOST_NAMED_CLASSES, _MOST_DRAWN_CLASSES, _MOST_PAIRS, _MOST_MISTAKES = 30, 2000, 20, 24
 _MATRIX_PIXELS = 600

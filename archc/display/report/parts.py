@@ -1,13 +1,6 @@
 """What the report's sections are made of."""
 
-import base64
-import io
-from collections.abc import Sequence
-
-import numpy as np
 from markupsafe import Markup
-from numpy import ndarray
-from PIL import Image
 
 from archc.support.markup import tag
 
@@ -41,21 +34,3 @@ th:first-child, td:first-child { text-align: left }
 def section(title: str, *parts: Markup) -> Markup:
     """Left out if it is empty."""
     return tag("section", tag("h2", title), tag("div", parts)) if parts else Markup()
-
-
-def figure(content: Markup, *caption: str, **attributes: object) -> Markup:
-    return tag("figure", content, tag("figcaption", caption), **attributes)
-
-
-def html_table(rows: Sequence[Sequence[str]]) -> Markup:
-    """The first row is the header."""
-    return tag("table", (tag("tr", (tag("td" if n else "th", cell) for cell in row)) for n, row in enumerate(rows)))
-
-
-def picture(shades: ndarray, description: str, **attributes: object) -> Markup:
-    """Of H×W×C values from 0 to 1: in colour if C is 3, or else the channels' mean in grey."""
-    planes = shades if shades.shape[2] == 3 else shades.mean(2)
-    file = io.BytesIO()
-    Image.fromarray(np.rint(255 * np.clip(planes, 0, 1)).astype(np.uint8)).save(file, "PNG")
-    address = "data:image/png;base64," + base64.b64encode(file.getvalue()).decode()
-    return tag("img", src=address, alt=description, **attributes)

@@ -6,13 +6,12 @@ from functools import partial
 
 from markupsafe import Markup
 
-from archc.display.report.parts import figure, html_table
 from archc.kernels.product import aligned
 from archc.layers import kind_of
 from archc.model.model import Model
 from archc.plan.compiler import applying_graph
 from archc.plan.steps import BLOCK, route
-from archc.support.markup import tag
+from archc.support.markup import figure, html_table, tag
 
 _BITS = 32  # as in `predict_proba`
 

@@ -1,0 +1,33 @@
+"""The records as a notebook's tables. Importing this registers them."""
+
+from markupsafe import Markup
+
+from archc.display.results import ranking_parts, result_rows
+from archc.display.scores import class_rows, listed_classes, score_rows
+from archc.results.evaluation import Evaluation
+from archc.results.result import Ranking, Result
+from archc.support.markup import facts_table, html_table, tag
+from archc.support.views import html_of
+
+
+@html_of.register
+def _evaluation(evaluation: Evaluation) -> Markup:
+    return tag("div", facts_table(score_rows(evaluation)), _classes(evaluation))
+
+
+@html_of.register
+def _result(result: Result) -> Markup:
+    rows = [("not fitted", result.error)] if result.error else result_rows(result)
+    classes = _classes(result.evaluation) if result.evaluation else ""
+    return tag("div", facts_table([("architecture", result.architecture), *rows]), classes)
+
+
+@html_of.register
+def _ranking(results: Ranking) -> Markup:
+    rows, refused, notes = ranking_parts(results)
+    return tag("div", html_table(rows), (tag("p", line) for line in refused), facts_table(notes))
+
+
+def _classes(evaluation: Evaluation) -> Markup:
+    classes, remark = listed_classes(evaluation)
+    return html_table(class_rows(classes)) + (tag("p", remark) if remark else "")
