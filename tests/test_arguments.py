@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from pictures import SMALL, striped_set
 
 import archc
 from archc.support.arguments import public
@@ -35,4 +36,35 @@ def test_like_values_pass(keywords):
 def test_a_slip_is_named(values, keywords, message):
     with pytest.raises(archc.SettingsError) as raised:
         call(*values, **keywords)
+    assert message in str(raised.value)
+
+
+IMAGES, LABELS = striped_set(30)
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "keywords", "message"),
+    [
+        ("experiment", [SMALL, "sample"], {"train_limt": 5}, "did you mean train_limit?"),
+        ("experiment", [SMALL, "sample"], {"label_col": "a"}, "did you mean label_column?"),
+        ("experiment", [SMALL, IMAGES], {}, "a path, (images, labels) or what load_data gave, not an array"),
+        ("experiment", [SMALL, (IMAGES, LABELS)], {"group_by": "a"}, "group_by is for data that is given by its name"),
+        ("experiment", [SMALL, "sample"], {"groups": LABELS}, "groups goes with (images, labels)"),
+        ("experiment", [5, "sample"], {}, "architecture must be a string, an Architecture or None, not 5"),
+        ("sweep", [SMALL, "sample"], {"seeds": "3"}, "seeds must be a whole number, not '3'"),
+        ("sweep", [None, "sample"], {}, "patterns must be"),
+        ("evaluate", ["parts.archc", "sample"], {}, "model must be a Model, not 'parts.archc'"),
+        ("evaluate", [None, "sample"], {"size": 5}, "no option 'size'"),
+        ("predict_files", [None, "a.png"], {}, "model must be a Model"),
+        ("explain", [SMALL, (8, 8, 3)], {}, "classes must be a whole number, not None"),
+        ("explain", [SMALL, (8, 8.5, 3), 2], {}, "each a whole number"),
+        ("explain", [SMALL, 8, 2], {}, "images must be"),
+        ("explain", [SMALL], {}, "either a shape and a number of classes, or data"),
+        ("describe_data", [None], {}, "data must be"),
+        ("write_report", ["page.html", "model"], {}, "model must be"),
+    ],
+)
+def test_public_functions_name_a_slip(name, values, keywords, message):
+    with pytest.raises(archc.ArchcError) as raised:
+        getattr(archc, name)(*values, **keywords)
     assert message in str(raised.value)

@@ -67,5 +67,4 @@ def _files_of(source: Path, options: dict[str, Any]) -> Iterator[Path | str]:
         if source.is_dir():
             yield from source.rglob("*") if is_zarr(source) else find_images(source)
     with suppress(DataError, OSError):
-        if options.get("data") and source == Path(options["data"]):
-            yield from files_of(source, **{name: options.get(name) for name in LAYOUT_OPTIONS})
+        yield from files_of(source, **{name: options.get(name) for name in LAYOUT_OPTIONS})

@@ -14,6 +14,7 @@ from archc.errors import SettingsError
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+_NUMBERS: dict[type, type] = {int: Integral, float: Real}
 _WORDS = {
     bool: "True or False", int: "a whole number", float: "a number", str: "a string", PathLike: "a path",
     tuple: "a tuple", Sequence: "a list", Iterable: "a list", NoneType: "None",
@@ -78,10 +79,10 @@ def _is(value: Any, kind: Any) -> bool:
         kinds = inner if is_fixed else inner[:1] * len(value)
         return len(kinds) == len(value) and all(map(_is, value, kinds))
     if kind is bool:
-        return value is None or (getattr(value, "ndim", 0) == 0 and value in (0, 1))
-    if kind in (Any, inspect.Parameter.empty) or not isinstance(origin, type) or getattr(origin, "_is_protocol", 0):
+        return value is None or (not getattr(value, "ndim", None) and value in (0, 1))
+    if kind in (Any, inspect.Parameter.empty) or not isinstance(origin, type):
         return True
-    return isinstance(value, {int: Integral, float: Real}.get(origin, origin))
+    return isinstance(value, _NUMBERS.get(origin, origin))
 
 
 def _in_words(kind: Any) -> str:

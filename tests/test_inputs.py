@@ -1,0 +1,58 @@
+"""Data as the workflows take it, and what they say of it."""
+
+import json
+
+import numpy as np
+import pytest
+from pictures import SMALL, run, striped_set, write_folders
+
+import archc
+from archc.data import Dataset, Split
+
+TRAIN, TEST = striped_set(60, noise=120), striped_set(30, noise=120, seed=1)
+
+
+def test_pairs_give_what_a_data_set_gives():
+    expected = archc.experiment(SMALL, Dataset("set", Split(*TRAIN), test=Split(*TEST)))
+    assert archc.experiment(SMALL, (TRAIN, TEST)).accuracy == expected.accuracy
+    assert archc.sweep(SMALL, (TRAIN, TEST))[0].accuracy == expected.accuracy
+    assert archc.evaluate(expected.model, TEST).accuracy == expected.accuracy
+    assert archc.evaluate(expected.model, *TEST).accuracy == expected.accuracy
+    assert (
+        archc.explain(SMALL, (TRAIN, TEST)).flops
+        == archc.explain(SMALL, (12, 14, 3), 3, images=60, test_images=30).flops
+    )
+
+
+def test_groups_of_a_pair_stay_together():
+    evaluation = archc.experiment(SMALL, *TRAIN, groups=np.arange(60) // 6).evaluation
+    assert (evaluation.scored_on, len(np.unique(evaluation.split.groups))) == ("cross-validation", 10)
+
+
+def test_data_options_reach_the_files(tmp_path):
+    write_folders(tmp_path / "train", ["a", "b"], 20)
+    write_folders(tmp_path / "test", ["a", "b"], 6)
+    (tmp_path / "test" / "a" / "cut.png").write_bytes(b"\x89PNG")
+    model = archc.experiment(SMALL, tmp_path, size=8, resize="pad", skip_unreadable=True).model
+    assert (model.input_shape, model.preprocessing.resize) == ((8, 8, 3), "pad")
+    assert len(archc.evaluate(model, tmp_path, skip_unreadable=True).split) == 6
+    assert archc.explain("fast", data=tmp_path, size=8).plan.problem.shape == (8, 8, 3)
+    with pytest.raises(archc.SettingsError, match="pass it to load_data"):
+        archc.experiment(SMALL, archc.load_data(tmp_path / "train"), size=8)
+
+
+def test_a_fit_says_what_archc_data_says(tmp_path):
+    write_folders(tmp_path / "train", ["a", "b\x1b"], 21)
+    write_folders(tmp_path / "test", ["a", "b\x1b"], 6)
+    for number in range(14):
+        (tmp_path / "train" / "a" / f"cut{number:02}.png").write_bytes(b"\x89PNG")
+    said, _ = run("data", tmp_path).stdout.split("\n\n")
+    assert "21 images: a (11), b\\x1b (10)" in said
+    assert (said.count("skipped "), "and 4 more" in said) == (10, True)
+    fitted = run("fit", SMALL, "--data", tmp_path, "--skip-unreadable", "--json")
+    assert fitted.stderr.startswith(said)
+    assert json.loads(fitted.stdout)["scored_images"] == 6
+    quiet = run("fit", SMALL, "--data", tmp_path, "--skip-unreadable", "--quiet").stderr
+    assert quiet.startswith("skipped ")
+    found = json.loads(run("data", tmp_path, "--json").stdout)
+    assert (found["splits"]["test"]["images"], len(found["passed_over"])) == (6, 14)
