@@ -153,7 +153,8 @@ def test_several_folds_need_a_choice_of_model(monkeypatch, tmp_path):
     split = Split(*striped_set(30))
     monkeypatch.setattr("archc.data.load", lambda *_, **__: Dataset("two", split, test=split, folds=(range(15),) * 2))
     command = ["fit", SMALL, "--data", "sample", "--out", tmp_path / "model"]
-    assert "--fold" in run(*command, status=2).stderr
+    with pytest.raises(archc.SettingsError, match="--fold"):
+        run(*command)
     run(*command, "--fold", 1)
     assert archc.load(tmp_path / "model").classes.tolist() == [0, 1, 2]
 
