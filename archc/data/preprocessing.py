@@ -17,7 +17,7 @@ LARGEST_SIDE = 2048
 WHITE_8, WHITE_16 = 255, 65535
 
 _OVERSHOOT = 0.1  # of arrays beyond black and white, as resampling leaves it
-_KEYS, _OPTIONAL_KEYS = ("height", "width", "channels", "resize", "white"), ("levels", "white_is_assumed")
+_KEYS, _OPTIONAL_KEYS = ("height", "width", "channels", "resize", "white"), ("levels", "white_is_assumed", "measured")
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,7 @@ class Preprocessing:
     white: int | None = WHITE_8
     levels: tuple[int, ...] = ()  # the usual ones, of 16-bit training images that declared no depth
     white_is_assumed: bool = False  # those images may have used fewer bits, so nothing can be converted to their scale
+    measured: bool = False  # the files held quantities, such as degrees, whose values are kept; `white` is None
 
     def __post_init__(self) -> None:
         for name, value in zip(("height", "width", "channels"), self.shape, strict=True):
@@ -45,6 +46,8 @@ class Preprocessing:
             raise DataError(f"levels must be a list of 16-bit pixel values, not {self.levels!r}")
         if type(self.white_is_assumed) is not bool:
             raise DataError(f"white_is_assumed must be true or false, not {self.white_is_assumed!r}")
+        if type(self.measured) is not bool or (self.measured and self.white is not None):
+            raise DataError(f"measured must be true or false, and false if there is a white, not {self.measured!r}")
 
     @property
     def shape(self) -> tuple[int, int, int]:
@@ -96,6 +99,6 @@ class Preprocessing:
         if not isinstance(record, Mapping) or set(record) - set(_OPTIONAL_KEYS) != set(_KEYS):
             raise DataError(
                 f"a preprocessing record must have the keys {', '.join(_KEYS)}, "
-                f"and may have {' and '.join(_OPTIONAL_KEYS)}"
+                f"and may have {', '.join(_OPTIONAL_KEYS)}"
             )
         return cls(**{key: tuple(value) if isinstance(value, list) else value for key, value in record.items()})  # type: ignore[arg-type]

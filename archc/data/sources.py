@@ -67,13 +67,12 @@ def load(
             dataset = read_entries(
                 str(source),
                 entries,
+                open_batch([entry.path for entry in entries], threads),
                 size=sides,
                 least_side=least_side,
                 resize=resize,
                 preprocessing=preprocessing,
                 skip_unreadable=skip_unreadable,
-                threads=threads,
-                open_batch=open_batch,
                 bit_depth=bit_depth,
                 memory=memory,
             )
@@ -96,7 +95,7 @@ def describe(source: PathName, *, size: Size | None = None, least_side: int = 0,
         case Path() as archive:
             description = _describe_archive(archive)
         case entries:
-            description = describe_entries(entries, sides, least_side)
+            description = describe_entries(entries, local_batch([e.path for e in entries], None), sides, least_side)
     _check_native_size(description, sides, source)
     return replace(description, size_is_given=size is not None)
 

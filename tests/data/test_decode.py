@@ -10,7 +10,7 @@ from PIL import ExifTags, Image, ImageOps
 
 from archc.data import Preprocessing, load, read_images
 from archc.data.files import decode
-from archc.data.files.header import read_header
+from archc.data.files.decode import read_header
 from archc.errors import DataError
 
 
@@ -113,9 +113,27 @@ def test_a_big_jpeg_is_decoded_at_reduced_scale(save):
     )
 
 
-def test_broken_exif_does_not_spoil_a_photo(save):
-    path = save("a.jpg", np.full((8, 8), 99, np.uint8), exif=b"Exif\0\0nonsense")
-    assert_allclose(read(path, 8, 8, 1), 99, atol=1)
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("suffix", ["jpg", "png", "webp", "avif"])
+@pytest.mark.parametrize(
+    "damaged",
+    [
+        b"not exif at all",
+        b"II*\0",
+        b"II*\0\xff\xff\xff\x7f",
+        b"II*\0\x08\0\0\0\xff\xff\x12\x01",
+        b"II*\0\x08\0\0\0\x01\0\x12\x01\x02\0\x04\0\0\0top\0\0\0\0\0",  # an orientation in words
+        b"II*\0\x08\0\0\0\x01\0\x1a\x01\x05\0\x01\0\0\0\xff\xff\0\0\0\0\0\0",  # a resolution past the end
+    ],
+)
+def test_damaged_exif_does_not_spoil_a_picture(save, suffix, damaged):
+    tags = Image.Exif()
+    tags[ExifTags.Base.Make] = "a maker with a long name"
+    sound = tags.tobytes()[6:]
+    content = save(f"a.{suffix}", np.full((8, 6), 99, np.uint8), exif=tags).read_bytes()
+    assert sound in content
+    path = save(f"a.{suffix}", content.replace(sound, damaged.ljust(len(sound), b"\0")))
+    assert_allclose(read(path, 8, 6, 1, resize="pad"), 99, atol=2)
 
 
 def test_heic_is_read_upright(save):
@@ -132,16 +150,32 @@ def test_heic_without_the_extra_names_the_install_command(save, monkeypatch):
 
 
 def test_the_pixel_limit(save, noise, monkeypatch):
-    monkeypatch.setattr("archc.data.files.header.MOST_PIXELS", 47)
+    monkeypatch.setattr("archc.data.files.decode.MOST_PIXELS", 47)
     with pytest.raises(DataError, match="8×6 is over the limit of 47 pixels"):
         read(save("a.png", noise(6, 8)), 6, 8, 1)
 
 
-def test_float_files_and_postscript_are_refused(save, noise):
-    with pytest.raises(DataError, match="floating-point"):
-        read(save("a.tif", np.zeros((4, 4), np.float32)), 4, 4, 1)
-    with pytest.raises(DataError, match="not an image in a format that archc reads"):
-        read(save("a.jpg", noise(4, 4), format="EPS"), 4, 4, 1)
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        *(("a.jpg", kind, f"its format is {kind}, which archc does not read") for kind in ("EPS", "PCX", "PDF")),
+        ("a.jp2", "JPEG2000", "its format is JPEG 2000"),
+        ("a.tga", "TGA", "its format is TGA"),
+        ("a.NEF", "TIFF", r"its format is camera raw \(NEF\)"),
+        ("a.png", b"\xff\x0a" + bytes(30), "its format is JPEG XL"),
+        ("a.png", b'<?xml version="1.0"?>\n<svg/>', "its format is SVG"),
+        ("a.jpg", b"\n<!DOCTYPE html><p>Not found", "no image but a web page"),
+        ("a.jpg", b"version https://git-lfs.github.com/spec/v1", "Git LFS pointer"),
+        ("a.jpg", b"\xff\xd8\xff\xe0" + bytes(30), "starts as a JPEG file, but is damaged"),
+        ("a.tif", b"II*\0\xff\xff\0\0", "starts as a TIFF file, but is damaged"),
+        ("a.jpg", b"", "the file is empty"),
+        ("a.dcm", b"words, and nothing but words", "not an image in a format that archc reads"),
+    ],
+)
+def test_a_refused_format_is_named(save, noise, name, content, message):
+    path = save(name, content) if isinstance(content, bytes) else save(name, noise(8, 8), format=content)
+    with pytest.raises(DataError, match=message):
+        read(path, 4, 4, 1)
 
 
 @pytest.mark.parametrize(("orientation", "least"), [(1, (32, 200)), (6, (200, 32))])

@@ -93,7 +93,7 @@ def test_mixed_depths_share_a_scale_that_prediction_repeats(save, white):
     root = save("photos/b/1.png", np.full((20, 9), white, np.uint16)).parents[1]
     dataset = load(root, size=10, bit_depth=white.bit_length())
     assert dataset.preprocessing.white == white
-    assert_array_equal(dataset.train.images[:], np.full((2, 10, 10, 3), white, np.uint16), strict=True)
+    assert_array_equal(dataset.train.images[:], np.full((2, 10, 10, 1), white, np.uint16), strict=True)
     alone, paths, skipped = read_images([root / "a"], dataset.preprocessing)
     assert (paths, skipped) == ([str(root / "a" / "1.png")], ())
     assert_array_equal(alone[:], dataset.train.images[:1])

@@ -53,7 +53,7 @@ def test_the_scale_of_arrays(dtype, value_range, white):
     assert Preprocessing.for_arrays((6, 8, 3), dtype, value_range) == Preprocessing(6, 8, 3, "stretch", white)
 
 
-@pytest.mark.parametrize(("channels", "dtype", "message"), [(3, "float32", "scale"), (5, "uint8", "1 or 3 channels")])
-def test_files_cannot_stand_in_for_every_array(channels, dtype, message):
+@pytest.mark.parametrize(("channels", "dtype", "message"), [(3, "float32", "scale"), (5, "uint8", "1 band, but .* 5")])
+def test_files_cannot_stand_in_for_every_array(save, noise, channels, dtype, message):
     with pytest.raises(DataError, match=message):
-        read_images(["a.png"], Preprocessing.for_arrays((8, 8, channels), dtype))
+        read_images(save("a.png", noise(4, 4)), Preprocessing.for_arrays((8, 8, channels), dtype))

@@ -1,5 +1,6 @@
 """From lists of image files to data sets, and to a model's input."""
 
+import os
 from collections.abc import Callable, Iterable, Sequence
 from os import PathLike
 from pathlib import Path
@@ -10,9 +11,8 @@ import numpy as np
 from archc.data.dataset import Dataset, Description, Split, Unreadable
 from archc.data.files import depth
 from archc.data.files.listing import Entry, find_images, no_images_error
-from archc.data.files.sizing import choose_size
 from archc.data.images import Images, subset
-from archc.data.preprocessing import DEFAULT_RESIZE, Preprocessing
+from archc.data.preprocessing import Preprocessing
 from archc.errors import DataError
 
 if TYPE_CHECKING:
@@ -39,45 +39,64 @@ def read_images(
     memory: int | str | None = None,
 ) -> tuple[Images, list[str], tuple[Unreadable, ...]]:
     """The files, and all images below the folders, as a model wants them; their paths; and the files skipped."""
-    _check_repeatable(preprocessing)
     sources = [paths_or_folders] if isinstance(paths_or_folders, str | PathLike) else list(paths_or_folders)
     if not sources:
         raise DataError("no image files or folders were given")
-    paths = [path for source in sources for path in _expand(Path(source))]
-    stated, batch = depth.stated_white(bit_depth), open_batch(paths, threads)
-    target = depth.with_stated_depth(preprocessing, batch.declared_whites, stated)
-    images = batch.decode(target, depth.undeclared_white(target, stated), memory)
-    batch.check(skip_unreadable)
-    rows = batch.readable_rows
-    depth.check_files(batch, rows, target, stated)
-    return subset(images, rows), [paths[row] for row in rows], batch.unreadable
+    batch = open_batch([path for source in sources for path in images_at(source)], threads)
+    images, rows = read_batch(batch, preprocessing, skip_unreadable, bit_depth, memory), batch.readable_rows
+    return subset(images, rows), [batch.paths[row] for row in rows], batch.unreadable
+
+
+def read_batch(
+    batch: "Batch", fitted: Preprocessing, skip_unreadable: bool | None, bit_depth: int | None, memory: int | str | None
+) -> Images:
+    """An image for each row, as a model wants it."""
+    stated = depth.stated_white(bit_depth)
+    target = _repeated(fitted, batch, stated)
+    images = _decoded(batch, target, stated, skip_unreadable, memory)
+    depth.check_files(batch, batch.readable_rows, target, stated)
+    return images
+
+
+def read_for_fit(
+    batch: "Batch",
+    size: tuple[int, int] | None,
+    least_side: int,
+    resize: str,
+    bit_depth: int | None,
+    memory: int | str | None,
+) -> tuple[Images, Preprocessing]:
+    """All rows are training images, and none may be unreadable."""
+    stated = depth.stated_white(bit_depth)
+    target = batch.choose(size, least_side, resize, stated)
+    images = _decoded(batch, target, stated, None, memory)
+    target = depth.with_training_levels(batch, batch.readable_rows, target, stated)
+    depth.check_files(batch, batch.readable_rows, target, stated)
+    return images, target
 
 
 def read_entries(
     name: str,
     entries: Sequence[Entry],
+    batch: "Batch",
     *,
     size: tuple[int, int] | None,
     least_side: int,
     resize: str,
     preprocessing: Preprocessing | None,
     skip_unreadable: bool,
-    threads: int | None,
-    open_batch: BatchOpener,
     bit_depth: int | None,
     memory: int | str | None,
 ) -> Dataset:
-    if preprocessing is not None:
-        _check_repeatable(preprocessing)
-    paths, labels, parts, groups = zip(*entries, strict=True)
-    stated, batch = depth.stated_white(bit_depth), open_batch(paths, threads)
+    """`batch` holds the entries' paths."""
+    stated = depth.stated_white(bit_depth)
     if preprocessing is None:
-        target = batch.choose(size or choose_size(batch.headers.values(), least_side), resize, stated)
+        target = batch.choose(size, least_side, resize, stated)
     else:
-        target = depth.with_stated_depth(preprocessing, batch.declared_whites, stated)
-    images = batch.decode(target, depth.undeclared_white(target, stated), memory)
-    batch.check(skip_unreadable)
-    whole = Split(images, np.array(labels), np.array(paths, object), None if groups[0] is None else np.array(groups))
+        target = _repeated(preprocessing, batch, stated)
+    images = _decoded(batch, target, stated, skip_unreadable, memory)
+    labels, parts = [entry.label for entry in entries], [entry.part for entry in entries]
+    whole = Split(images, np.array(labels), np.array(batch.paths, object), groups_of(entries, batch))
     rows = batch.readable_rows
     part_of_row = np.array(parts)[rows]
     rows_of_part = {part: rows[part_of_row == part] for part in np.unique(part_of_row).tolist()}
@@ -98,29 +117,49 @@ def read_entries(
     )
 
 
-def describe_entries(entries: Sequence[Entry], size: tuple[int, int] | None, least_side: int) -> Description:
-    batch = local_batch([entry.path for entry in entries], threads=None)
+def groups_of(entries: Sequence[Entry], batch: "Batch") -> np.ndarray | None:
+    """Those that the user gave, or else the patients of DICOM files."""
+    return batch.patients if entries[0].group is None else np.array([entry.group for entry in entries])
+
+
+def describe_entries(
+    entries: Sequence[Entry], batch: "Batch", size: tuple[int, int] | None, least_side: int
+) -> Description:
     readable = [entries[row] for row in batch.readable_rows]
     labels = [entry.label for entry in readable if entry.part == "train"]
     test_count = sum(entry.part == "test" for entry in readable)
-    shape = batch.choose(size or choose_size(batch.headers.values(), least_side), DEFAULT_RESIZE).shape
+    shape = batch.choose(size, least_side).shape
     pixels = sum(header.height * header.width for header in batch.headers.values())
     return Description(shape, len(set(labels)), len(labels), test_count, file_pixels=pixels)
 
 
-def _expand(source: Path) -> list[str]:
-    if not source.is_dir():
+def images_at(path: PathName) -> list[str]:
+    """The file itself, or all images below a folder."""
+    source = Path(path)
+    if not os.path.isdir(source):  # noqa: PTH112 (`is_dir` raises on a name that is too long)
         return [str(source)]
     if paths := find_images(source):
         return paths
     raise no_images_error(source)
 
 
-def _check_repeatable(preprocessing: Preprocessing) -> None:
-    if preprocessing.channels not in (1, 3):
-        raise DataError(f"image files give 1 or 3 channels, but the training images have {preprocessing.channels}")
-    if preprocessing.white is None:
+def holds_arrays(batch: "Batch") -> bool:
+    return all(header.format == "array" for header in batch.headers.values())
+
+
+def _repeated(fitted: Preprocessing, batch: "Batch", stated: int | None) -> Preprocessing:
+    """What to bring the batch to, so that it is like the images of that fit."""
+    if fitted.white is None and not fitted.measured and not holds_arrays(batch):
         raise DataError(
             "image files cannot be brought to the scale of the training arrays, which is none of 0–1, 0–255 "
             "and 0–65535; pass arrays that are prepared in the same way"
         )
+    return depth.with_stated_depth(fitted, batch.declared_whites, stated)
+
+
+def _decoded(
+    batch: "Batch", target: Preprocessing, stated: int | None, skip_unreadable: bool | None, memory: int | str | None
+) -> Images:
+    images = batch.decode(target, depth.undeclared_white(target, stated), memory)
+    batch.check(skip_unreadable)
+    return images

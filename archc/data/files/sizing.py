@@ -1,14 +1,11 @@
-"""Chooses the size, channels and depth for a set of files, from their headers."""
+"""Chooses the size and depth for a set of files, from their headers."""
 
 from collections.abc import Collection
-from typing import TYPE_CHECKING
 
 import numpy as np
 
+from archc.data.files.header import Header
 from archc.data.preprocessing import LARGEST_SIDE, WHITE_16, Preprocessing
-
-if TYPE_CHECKING:  # it brings in the imaging libraries
-    from archc.data.files.header import Header
 
 _MOST_NATIVE_PIXELS = 96 * 96
 # A fit's time follows the number of pixels, so more files get smaller images: those of a square of this side.
@@ -18,16 +15,21 @@ _LEAST_SHORT_SIDE = 16
 
 
 def choose_preprocessing(
-    headers: Collection["Header"], size: tuple[int, int] | None, resize: str, stated_white: int | None = None
+    headers: Collection[Header],
+    size: tuple[int, int] | None,
+    resize: str,
+    stated_white: int | None = None,
+    channels: int = 1,
 ) -> Preprocessing:
-    """Loses no colour and no depth that any file has."""
+    """Loses no depth that any file has. Measurements keep their values, unless more files are ordinary pictures."""
     height, width = size or choose_size(headers, 0)
-    channels = 3 if any(header.colour for header in headers) else 1
-    white = max(header.white or stated_white or WHITE_16 for header in headers)
+    if sum(header.measured for header in headers) > sum(header.is_ordinary for header in headers):
+        return Preprocessing(height, width, channels, resize, None, measured=True)
+    white = max(header.white or stated_white or WHITE_16 for header in headers if not header.measured)
     return Preprocessing(height, width, channels, resize, white)
 
 
-def choose_size(headers: Collection["Header"], least_side: int) -> tuple[int, int]:
+def choose_size(headers: Collection[Header], least_side: int) -> tuple[int, int]:
     """The files' typical shape, shrunk to an affordable area, or to that of `least_side` if it is more."""
     sizes = np.array([(header.height, header.width) for header in headers])
     if (sizes == sizes[0]).all() and sizes[0].prod() <= max(_MOST_NATIVE_PIXELS, least_side**2):
