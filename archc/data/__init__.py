@@ -10,11 +10,14 @@ from archc.data.files.readers import read_images as read_images
 from archc.data.images import Images as Images
 from archc.data.images import subset as subset
 from archc.data.inventory import Inventory as Inventory
-from archc.data.layout import LAYOUT_OPTIONS as LAYOUT_OPTIONS
+from archc.data.layouts.options import LAYOUT_OPTIONS as LAYOUT_OPTIONS
+from archc.data.layouts.options import Layout as Layout
 from archc.data.named import NAMED_SETS as NAMED_SETS
 from archc.data.preprocessing import RESIZE_MODES as RESIZE_MODES
 from archc.data.preprocessing import Preprocessing as Preprocessing
+from archc.data.sources import Source as Source
 from archc.data.sources import describe as describe
+from archc.data.sources import find as find
 from archc.data.sources import load as load
 from archc.data.sources import survey as survey
 from archc.data.splits import folds as folds

@@ -9,7 +9,7 @@ import numpy as np
 
 @dataclass(frozen=True)
 class PassedOver:
-    kind: str  # folder, file, column, rows or image
+    kind: str  # folder, file, column, rows, image, or images (many of one folder)
     name: str
     reason: str
     images: int = 0  # that were left out with it

@@ -2,31 +2,92 @@
 
 import difflib
 import re
-from dataclasses import replace
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from archc.data.arrays import format_shape
 from archc.data.dataset import Dataset, Description
 from archc.data.failures import reading
-from archc.data.files.listing import Entry, list_folder
-from archc.data.files.readers import BatchOpener, PathName, describe_entries, local_batch, read_entries, read_images
-from archc.data.files.table import TABLE_SUFFIXES, list_table
-from archc.data.inventory import Inventory
-from archc.data.layout import Layout
+from archc.data.files.readers import (
+    BatchOpener,
+    PathName,
+    describe_entries,
+    groups_of,
+    local_batch,
+    read_entries,
+    read_images,
+)
+from archc.data.inventory import FileSizes, Inventory, Origin, SplitCounts
+from archc.data.layouts.listings import Listing, archive_of, list_files
+from archc.data.layouts.options import Layout
 from archc.data.named import NAMED_SETS, NamedSet
 from archc.data.npz import describe_npz, read_npz
 from archc.data.preprocessing import DEFAULT_RESIZE, LARGEST_SIDE, Preprocessing
 from archc.data.zarr_store import describe_zarr, is_zarr, read_zarr
-from archc.errors import DataError
+from archc.errors import DataError, SettingsError
+from archc.support.arguments import public
+
+if TYPE_CHECKING:
+    from archc.data.files.batch import Batch
 
 Size = int | tuple[int, int]
 
 
+@dataclass(frozen=True, eq=False)
+class Source:
+    """Data that has been found. Its files are listed, and their headers read, only once."""
+
+    name: str
+    content: NamedSet | Path | Listing = field(repr=False)  # a path is that of an .npz file or a Zarr store
+    _batches: dict[tuple[BatchOpener, int | None], "Batch"] = field(default_factory=dict, repr=False)
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def files(self) -> list[str]:
+        """Those that loading reads."""
+        match self.content:
+            case Listing(found=found, naming=naming) if not naming.archive:
+                return found.tables + [entry.path for entry in found.entries]
+            case Listing(naming=naming):
+                return [str(naming.archive)]
+            case Path() as path:
+                return [str(file) for file in (path, *path.rglob("*"))]
+        return []
+
+    @contextmanager
+    def batch(self, open_batch: BatchOpener = local_batch, threads: int | None = None) -> Iterator["Batch"]:
+        assert isinstance(self.content, Listing)
+        key = open_batch, threads
+        with self.content.naming.in_errors():
+            if key not in self._batches:
+                self._batches[key] = open_batch([entry.path for entry in self.content.found.entries], threads)
+            yield self._batches[key]
+
+
+@public(Layout)
+def find(source: Source | PathName, **layout: Any) -> Source:
+    """What `load`, `describe` and `survey` start with. They take the result in the place of a path."""
+    options = Layout(**layout)
+    if isinstance(source, Source):
+        if options != Layout():
+            raise SettingsError(f"{source} is listed already; give the layout's options to find")
+        return source
+    content = _content_of(source, options)
+    if (flags := options.given()) and not isinstance(content, Listing):
+        raise DataError(f"{flags[0]} applies to image files, but {source} holds arrays")
+    return Source(str(source), content)
+
+
+@public(Layout)
 def load(
-    source: PathName,
+    source: Source | PathName,
     *,
     data_dir: PathName | None = None,
     size: Size | None = None,
@@ -41,41 +102,43 @@ def load(
     open_batch: BatchOpener = local_batch,
     **layout: Any,
 ) -> Dataset:
-    """Reads a named data set, an .npz file, a Zarr store, a folder of class folders, or a CSV file of paths and labels.
+    """Reads a named data set, an .npz file, a Zarr store, or a folder, table or archive of image files.
 
     `data_dir` holds a named set's files, which are otherwise downloaded. `size` (a side, or a height and a width)
     and `resize` apply to image files, and a fitted model's `preprocessing` takes the place of both. Without
     a size, files that have them keep at least `least_side`² pixels. `bit_depth` is
-    that of 16-bit files which declare none, and `encoding` that of a CSV file. `unlabeled` is a folder of further
+    that of 16-bit files which declare none. `unlabeled` is a folder of further
     images, and takes the place of a named set's own. Decoding keeps to `threads` and to the budget `memory`, as a
-    fit does. `open_batch` is how a cluster takes it over.
+    fit does. `open_batch` is how a cluster takes it over. `layout` holds the fields of a `Layout`.
     """
     sides = _as_sides(size)
     if unlabeled is not None and not Path(unlabeled).exists():
         raise DataError(f"there is no folder {unlabeled} of unlabelled images")
-    found = _identify(source, Layout.of(layout).encoding)
-    if bit_depth is not None and unlabeled is None and not isinstance(found, list):
+    source = find(source, **layout)
+    if bit_depth is not None and unlabeled is None and not isinstance(source.content, Listing):
         raise DataError(f"--bit-depth applies to image files, but {source} holds arrays")
-    match found:
+    match source.content:
         case NamedSet() as named:
             _check_native_size(named.description, sides, source)
             dataset = named.load(None if data_dir is None else Path(data_dir).expanduser())
         case Path() as archive:
             _check_native_size(_describe_archive(archive), sides, source)
-            dataset = (read_zarr if archive.is_dir() else read_npz)(archive, str(source))
-        case entries:
-            dataset = read_entries(
-                str(source),
-                entries,
-                open_batch([entry.path for entry in entries], threads),
-                size=sides,
-                least_side=least_side,
-                resize=resize,
-                preprocessing=preprocessing,
-                skip_unreadable=skip_unreadable,
-                bit_depth=bit_depth,
-                memory=memory,
-            )
+            dataset = (read_zarr if archive.is_dir() else read_npz)(archive, source.name)
+        case listing:
+            with source.batch(open_batch, threads) as batch:
+                dataset = read_entries(
+                    source.name,
+                    listing.found.entries,
+                    batch,
+                    size=sides,
+                    least_side=least_side,
+                    resize=resize,
+                    preprocessing=preprocessing,
+                    skip_unreadable=skip_unreadable,
+                    bit_depth=bit_depth,
+                    memory=memory,
+                )
+            dataset = replace(listing.naming.renamed(dataset), origin=_origin(listing, batch))
     dataset = replace(dataset, size_is_given=size is not None)
     if unlabeled is None:
         return dataset
@@ -86,53 +149,73 @@ def load(
     return replace(dataset, unlabeled=images, skipped=dataset.skipped + skipped)
 
 
-def describe(source: PathName, *, size: Size | None = None, least_side: int = 0, **layout: Any) -> Description:
+@public(Layout)
+def describe(source: Source | PathName, *, size: Size | None = None, least_side: int = 0, **layout: Any) -> Description:
     """What `load` would give, with no download and no pixel read. For STL-10, `train` is the size of one fold."""
-    sides = _as_sides(size)
-    match _identify(source, Layout.of(layout).encoding):
+    sides, source = _as_sides(size), find(source, **layout)
+    match source.content:
         case NamedSet(description=description):
             pass
         case Path() as archive:
             description = _describe_archive(archive)
-        case entries:
-            description = describe_entries(entries, local_batch([e.path for e in entries], None), sides, least_side)
+        case listing:
+            with source.batch() as batch:
+                description = describe_entries(listing.found.entries, batch, sides, least_side)
     _check_native_size(description, sides, source)
     return replace(description, size_is_given=size is not None)
 
 
+@public(Layout)
 def survey(
-    source: PathName, *, data_dir: PathName | None = None, size: Size | None = None, least_side: int = 0, **layout: Any
+    source: Source | PathName,
+    *,
+    data_dir: PathName | None = None,
+    size: Size | None = None,
+    least_side: int = 0,
+    **layout: Any,
 ) -> Inventory:
-    """What `load` would read, and what it would pass over."""
-    return load(source, data_dir=data_dir, size=size, least_side=least_side, skip_unreadable=True, **layout).inventory
+    """What `load` would read, and what it would pass over. Of image files, only the headers are read."""
+    source = find(source, **layout)
+    if not isinstance(listing := source.content, Listing):
+        return load(source, data_dir=data_dir, size=size).inventory
+    with source.batch() as batch:
+        shape = describe(source, size=size, least_side=least_side).shape
+    entries, rows = listing.found.entries, batch.readable_rows
+    labels, parts = np.array([entry.label for entry in entries]), np.array([entry.part for entry in entries])
+    groups, counts = groups_of(entries, batch), {}
+    for part in ("train", "validation", "test"):
+        if len(own := rows[parts[rows] == part]):
+            counts[part] = SplitCounts.of(labels[own], None if groups is None else groups[own])
+    if "train" not in counts:
+        raise DataError(f"none of the training images of {source} can be read")
+    origin = _origin(listing, batch)
+    unreadable = tuple(listing.naming.of_file(file).passed_over for file in batch.unreadable)
+    return Inventory(source.name, shape, counts, *origin._replace(passed_over=origin.passed_over + unreadable))
 
 
 def files_of(source: PathName, **layout: Any) -> list[str]:
-    """The files that `load` would read."""
-    found = _identify(source, Layout.of(layout).encoding)
-    return [entry.path for entry in found] if isinstance(found, list) else []
+    return find(source, **layout).files
 
 
-def _identify(source: PathName, encoding: str | None) -> NamedSet | Path | list[Entry]:
-    """A named set, the path of an .npz file or a Zarr store, or the files that a folder or a table lists."""
+def _origin(listing: Listing, batch: "Batch") -> Origin:
+    sizes = FileSizes.of((header.height, header.width) for header in batch.headers.values())
+    return listing.origin._replace(file_sizes=sizes)
+
+
+def _content_of(source: PathName, layout: Layout) -> NamedSet | Path | Listing:
     if isinstance(source, str):
         for name, named in NAMED_SETS.items():
             if _plain(source) == _plain(name):
                 return named
     path = Path(source)
     with reading(path, "a data set"):
-        exists = source != "" and path.exists()
+        exists = source != "" and (path.exists() or archive_of(path))
     if not exists:
         close = difflib.get_close_matches(str(source).lower(), NAMED_SETS, n=1, cutoff=0.7)
         hint = f"did you mean {close[0]}?" if close else f"the named sets are {', '.join(NAMED_SETS)}"
         raise DataError(f"there is no data set, file or folder called {str(source)!r}; {hint}")
-    if path.is_dir():
-        return path if is_zarr(path) else list_folder(path)
-    if path.suffix.lower() in TABLE_SUFFIXES:
-        return list_table(path, encoding)
-    if path.suffix.lower() == ".npz":
-        return path
-    raise DataError(f"{path} is not a folder, an .npz file or a .csv file")
+    holds_arrays = is_zarr(path) if path.is_dir() else path.suffix.lower() == ".npz"
+    return path if holds_arrays else list_files(path, layout)
 
 
 def _describe_archive(path: Path) -> Description:
@@ -152,7 +235,7 @@ def _as_sides(size: Size | None) -> tuple[int, int] | None:
     return int(height), int(width)
 
 
-def _check_native_size(description: Description, sides: tuple[int, int] | None, source: PathName) -> None:
+def _check_native_size(description: Description, sides: tuple[int, int] | None, source: Source) -> None:
     native = description.shape[:2]
     if sides not in (None, native):
         raise DataError(f"--size applies to image files, but {source} holds arrays of {format_shape(native)}")

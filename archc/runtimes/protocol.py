@@ -57,7 +57,7 @@ class Runtime(ABC):
     def distributed(self, whole: Shard, plan: Plan) -> AbstractContextManager[Shards]:
         """The images, where the plan's sums are taken."""
 
-    def load(self, source: Dataset | PathName, **reading: Any) -> Dataset:
+    def load(self, source: Dataset | data.Source | PathName, **reading: Any) -> Dataset:
         if isinstance(source, Dataset):
             return source
         return data.load(source, open_batch=self.open_batch, threads=self.threads, **reading)

@@ -50,7 +50,9 @@ def test_splits_may_lack_classes_and_spell_them_differently(photos):
     assert describe(root, size=20).shape == (20, 20, 3)
 
 
-@pytest.mark.parametrize("classes", [["car", "train"], ["invalid", "valid"], ["control", "test"]])
+@pytest.mark.parametrize(
+    "classes", [["car", "train"], ["invalid", "valid"], ["control", "test"], ["bullet_train", "test_tube"]]
+)
 def test_a_class_may_have_the_name_of_a_split(photos, classes):
     assert load(photos(*(f"{name}/1.png" for name in classes))).train.labels.tolist() == classes
 
@@ -59,7 +61,10 @@ def test_a_class_may_have_the_name_of_a_split(photos, classes):
     ("names", "message"),
     [
         (["1.png"], "photos holds images but no class folders"),
-        (["train/a/1.png", "test/1.png"], "test holds images but no class folders"),
+        (["train/1.png", "test/1.png"], "train holds images but no class folders"),
+        (["train_images/1.png", "test_images/1.png", "masks/1.png"], "train_images holds images but no class folders"),
+        (["data/a/1.png", "data/b/1.png", "test/a/1.png"], "no train folder"),
+        (["v1/train/a/1.png", "v1/train/b/1.png", "v1/test/a/1.png", "samples/1.png"], "v1 holds split folders"),
         (["test/a/1.png"], "no train folder"),
         (["train/a/1.png", "extra/a/1.png"], "cannot tell whether"),
         (["train/a/1.png", "val/a/1.png", "valid/a/1.png"], "two folders for one split"),

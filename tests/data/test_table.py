@@ -1,11 +1,20 @@
 import pytest
 from numpy.testing import assert_array_equal
 
-from archc.data import load
-from archc.data.files.table import list_table
+from archc.data import find, load
 from archc.errors import DataError
 
 PLAIN = "path,label\nimg/a.png,café\nimg/b.png,007\n"
+
+
+@pytest.fixture(autouse=True)
+def listed_files(save):
+    for name in ("a.png", "b.png", "img/a.png", "img/b.png", "images/0.png"):
+        save(name, b"")
+
+
+def list_table(path, encoding=None):
+    return find(path, encoding=encoding).content.found.entries
 
 
 def test_a_table_with_groups_and_splits(save, noise):
@@ -28,6 +37,13 @@ def test_a_table_with_groups_and_splits(save, noise):
         PLAIN.replace("/", "\\").encode(),
         PLAIN.replace("path,label", "My photos\n\nFile Name,Class").encode(),
         PLAIN.replace("path,label\n", "").encode(),
+        PLAIN.replace("path,label", "My photos,\nphoto,kind").encode(),
+        PLAIN.replace(",", "   ").encode(),
+        PLAIN.replace("path,label\n", "").replace(",", " ").encode(),
+        PLAIN.replace("path,label\n", "").replace(".png,", " ").encode(),
+        PLAIN.replace("img/", "C:\\Users\\me\\img\\").encode(),
+        PLAIN.replace("img/", "https://example.invalid/set/img/").replace(".png", ".png?size=1").encode(),
+        PLAIN.replace("img/", "./IMG/").encode(),
         'id,label,class,path\n1,"café",x,"img/a.png"\n2,007,y,img/b.png'.encode(),
     ],
 )
@@ -40,14 +56,15 @@ def test_tables_as_people_save_them(save, tmp_path, content):
     ("text", "message"),
     [
         ("", "needs a header"),
-        ("id,kind\n1,a\n", "needs a header"),
+        ("ref,kind\n1,a\n", "needs a header"),
+        ("path,label\nnowhere.png,x\n", "such as nowhere.png, are not in .* --image-dir"),
         ("path,label\n", "lists no training images"),
         ("file,image,label\n", "both file and image could be the path column"),
         ("path,label\na.png,x\n\nb.png\n", "line 4 has no label"),
         ("path,label\na.png,x,y\n", "line 2 has too many cells"),
         ('path,label\na.png,"x\nb.png,y\n', "line 2 has a stray or unclosed quotation mark"),
         ("path,label\na.png,x\na.png,y\n", "line 3 gives a.png a second label"),
-        ("path,label,split\na.png,x,dev\n", "line 2 has the split 'dev'"),
+        ("path,label,split\na.png,x,later\n", "line 2 has the split 'later'"),
         ("path,label,group,split\na.png,x,g,train\nb.png,x,g,test\n", "line 3 puts the group g in both train and test"),
     ],
 )

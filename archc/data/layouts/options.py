@@ -2,9 +2,6 @@
 
 from dataclasses import dataclass, fields
 from os import PathLike
-from typing import Any
-
-from archc.errors import SettingsError
 
 
 @dataclass(frozen=True)
@@ -16,15 +13,6 @@ class Layout:
     split_column: str | None = None
     image_dir: str | PathLike[str] | None = None  # where a table's relative paths start
     encoding: str | None = None  # of a table
-
-    @classmethod
-    def of(cls, options: dict[str, Any]) -> "Layout":
-        for name, value in options.items():
-            if name not in LAYOUT_OPTIONS:
-                raise SettingsError(f"there is no data option {name!r}")
-            if not isinstance(value, str | None) and not (name == "image_dir" and isinstance(value, PathLike)):
-                raise SettingsError(f"{name} must be a string, not {value!r}")
-        return cls(**options)
 
     def given(self) -> list[str]:
         """The flags of the options that are set, but for the encoding, which is harmless where it does not apply."""

@@ -1,0 +1,185 @@
+"""Whether a folder's labels are in its tables or in the names of its folders, and what that leaves out."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from archc.data.files.listing import Folder, prefix_of, scan
+from archc.data.layouts.cells import TABLE_SUFFIXES, NoLabelsError
+from archc.data.layouts.folders import list_folders
+from archc.data.layouts.found import Found
+from archc.data.layouts.locating import NotFoundError
+from archc.data.layouts.options import Layout
+from archc.data.layouts.tables import Listed, joined, list_table
+from archc.data.layouts.unpacking import is_archive
+from archc.data.layouts.words import UNLABELED, folded, is_container, some, split_along, split_of, vagueness
+from archc.errors import DataError
+
+_EXPORTS = ("metadata.csv", "metadata.jsonl", "_classes.csv")  # Hugging Face's and Roboflow's
+_MOST_TABLES = 20  # of one kind in one folder; more are notes on single images
+
+
+class _Candidate(NamedTuple):
+    path: Path
+    within: Folder  # where its images may lie
+    part: str | None  # that its name or its folder's gives
+
+
+def read_table_file(path: Path, layout: Layout) -> Found:
+    listed = list_table(path, layout)
+    found = joined([listed])
+    named = {entry.path for entry in found.entries}
+    for folder, images in listed.locator.neighbours([entry.path for entry in found.entries]):
+        found.pass_over_images(folder, [image for image in images if image not in named], _unlisted(found))
+    found.check_classes()
+    return found
+
+
+def read_folder(path: Path, layout: Layout) -> Found:
+    root = scan(path)
+    tables, failures = [], {}
+    for candidate in _candidates(root):
+        try:
+            if "submission" in candidate.path.name.lower():
+                raise DataError("it is a form for predictions") from NoLabelsError()
+            tables.append((candidate, list_table(candidate.path, layout, candidate.within, candidate.part or "train")))
+        except DataError as error:
+            failures[candidate.path] = error
+    for_training = [listed for candidate, listed in tables if candidate.part in (None, "train")]
+    by_folders = _by_folders(root, for_training, failures, layout)
+    found = by_folders or _by_tables(root, tables, failures)
+    reasons = {listed.path: "another table lists its split" for _, listed in tables}
+    if by_folders:
+        reasons = dict.fromkeys(reasons, "the folders give the classes; pass this file to use its labels")
+    reasons |= {file: str(str(error.__cause__) or error) for file, error in failures.items() if _matters(file, error)}
+    for file, reason in reasons.items():
+        if str(file) not in found.tables:
+            found.pass_over("file", file, reason)
+    for archive in filter(is_archive, root.others):
+        found.pass_over("file", root.path / archive, "an archive within the data is not opened")
+    return found
+
+
+def _candidates(folder: Folder, within: Folder | None = None, part: str | None = None) -> Iterator[_Candidate]:
+    """The tables in the root, in its split folders and in folders without images, through any wrappers."""
+    within = within or folder
+    kinds = Counter(Path(name).suffix.lower() for name in folder.others)
+    for name in folder.others:
+        path = folder.path / name
+        if path.suffix.lower() in TABLE_SUFFIXES and (kinds[path.suffix.lower()] <= _MOST_TABLES or name in _EXPORTS):
+            yield _Candidate(path, within, part or split_of(path.stem))
+    for name, child in folder.children.items():
+        if child.count and not part and split_of(name):
+            yield from _candidates(child, child, split_of(name))
+        elif not child.count or len(folder.filled) == 1 or is_container(name):
+            yield from _candidates(child, within, part or split_of(name))
+
+
+def _is_damaged(error: DataError) -> bool:
+    return not isinstance(error.__cause__, NoLabelsError | NotFoundError)
+
+
+def _matters(path: Path, error: DataError) -> bool:
+    return path.suffix.lower() != ".txt" or not isinstance(error.__cause__, NoLabelsError)
+
+
+def _by_folders(root: Folder, tables: list[Listed], failures: dict[Path, DataError], layout: Layout) -> Found | None:
+    """None if the tables are to be used."""
+    errors = sorted(
+        (error for path, error in failures.items() if _matters(path, error) and str(error.__cause__)),
+        key=lambda error: not _is_damaged(error),
+    )
+    if asked := [flag for flag in layout.given() if flag != "--group-by"]:
+        if not tables:
+            raise errors[0] if errors else DataError(f"{asked[0]} applies to a table, but {root.path} holds none")
+        return None
+    try:
+        found = list_folders(root)
+    except DataError as error:
+        if tables:
+            return None
+        if errors:
+            raise errors[0] from None
+        if not root.count and (archives := list(filter(is_archive, root.others))):
+            raise DataError(f"{root.path} holds no images but in archives ({some(archives)}); unpack them") from error
+        raise
+    classes = {entry.label for entry in found.entries}
+    are_classes = len(classes) > 1 and not any(map(is_container, classes))
+    if tables:
+        return found if are_classes and not any(_outranks_folders(table, found) for table in tables) else None
+    if errors and not are_classes:
+        raise errors[0]
+    for path in failures:
+        if path.name in _EXPORTS and _is_damaged(failures[path]) and "--label-column" not in str(failures[path]):
+            raise failures[path]
+    return found
+
+
+def _outranks_folders(table: Listed, folders: Found) -> bool:
+    """It does if it labels most of the images, and its labels are neither the folders' names nor others for them."""
+    if table.path.name in _EXPORTS:
+        return True
+    folder_of = {entry.path: folded(entry.label) for entry in folders.entries if entry.part == "train"}
+    shared = [(folder_of[e.path], folded(e.label)) for e in table.found.entries if e.path in folder_of]
+    names, labels = ({pair[side] for pair in shared} for side in (0, 1))
+    is_renaming = len(set(shared)) == len(names) == len(labels)
+    return 2 * len(shared) > len(folder_of) and names.isdisjoint(labels) and not is_renaming
+
+
+def _by_tables(root: Folder, tables: list[tuple[_Candidate, Listed]], failures: dict[Path, DataError]) -> Found:
+    chosen = {}
+    for part in ("train", "validation", "test"):
+        if rivals := [pair for pair in tables if (pair[0].part or "train") == part]:
+            chosen[part] = _plainest(root, rivals)
+    candidate, training = chosen["train"]
+    for other in _candidates(root):  # a split is not dropped, nor a lesser table used, because of a bad row
+        error = failures.get(other.path)
+        is_needed = other.part not in (None, UNLABELED, *chosen) or (other.part == "train" and not candidate.part)
+        if error and is_needed and _is_damaged(error) and "--label-column" not in str(error):
+            raise error
+    if len(chosen) == 1 and not (candidate.part or training.has_splits):
+        chosen["train"] = candidate, _split_by_folders(training)
+    found = joined(listed for _, listed in chosen.values())
+    _pass_over_unlisted(root, {entry.path for entry in found.entries}, found)
+    found.check_classes()
+    return found
+
+
+def _plainest(root: Folder, rivals: list[tuple[_Candidate, Listed]]) -> tuple[_Candidate, Listed]:
+    def rank(candidate: _Candidate) -> tuple[bool, int]:
+        name = candidate.path.stem
+        return not candidate.part, -1 if candidate.path.name in _EXPORTS else vagueness(name) if split_of(name) else 2
+
+    least = min(rank(candidate) for candidate, _ in rivals)
+    best = [pair for pair in rivals if rank(pair[0]) == least]
+    if len(best) > 1:
+        names = some(candidate.path for candidate, _ in best)
+        raise DataError(f"{root.path} holds several tables of labels ({names}); pass the one to use")
+    return best[0]
+
+
+def _split_by_folders(table: Listed) -> Listed:
+    """One table may list the images of both train/ and test/."""
+    start = len(prefix_of(table.locator.base))
+    entries = table.found.entries
+    parts = [split_along(entry.path[start:]) for entry in entries]
+    if len(set(parts)) < 2 or "train" not in parts or not set(parts) <= {"train", "validation", "test"}:
+        return table
+    entries = [entry._replace(part=str(part)) for entry, part in zip(entries, parts, strict=True)]
+    notes = [*table.found.notes, "splits: by the folders that hold the images"]
+    return replace(table, found=replace(table.found, entries=entries, notes=notes))
+
+
+def _pass_over_unlisted(folder: Folder, listed: set[str], found: Found) -> None:
+    found.pass_over_images(folder.path, [image for image in folder.images if image not in listed], _unlisted(found))
+    for child in folder.filled.values():
+        if any(image in listed for below in child.walk() for image in below.images):
+            _pass_over_unlisted(child, listed, found)
+        else:
+            found.pass_over("folder", child.path, _unlisted(found), child.count)
+
+
+def _unlisted(found: Found) -> str:
+    return f"no label in {some(Path(table).name for table in found.tables)}"
