@@ -10,8 +10,8 @@ from archc.data.files.readers import read_images as read_images
 from archc.data.images import Images as Images
 from archc.data.images import subset as subset
 from archc.data.inventory import Inventory as Inventory
-from archc.data.layouts.options import LAYOUT_OPTIONS as LAYOUT_OPTIONS
-from archc.data.layouts.options import Layout as Layout
+from archc.data.layout import LAYOUT_OPTIONS as LAYOUT_OPTIONS
+from archc.data.layout import Layout as Layout
 from archc.data.named import NAMED_SETS as NAMED_SETS
 from archc.data.preprocessing import RESIZE_MODES as RESIZE_MODES
 from archc.data.preprocessing import Preprocessing as Preprocessing

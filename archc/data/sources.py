@@ -23,8 +23,8 @@ from archc.data.files.readers import (
     read_images,
 )
 from archc.data.inventory import FileSizes, Inventory, Origin, SplitCounts
+from archc.data.layout import Layout
 from archc.data.layouts.listings import Listing, archive_of, list_files
-from archc.data.layouts.options import Layout
 from archc.data.named import NAMED_SETS, NamedSet
 from archc.data.npz import describe_npz, read_npz
 from archc.data.preprocessing import DEFAULT_RESIZE, LARGEST_SIDE, Preprocessing

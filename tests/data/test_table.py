@@ -56,7 +56,7 @@ def test_tables_as_people_save_them(save, tmp_path, content):
     ("text", "message"),
     [
         ("", "needs a header"),
-        ("ref,kind\n1,a\n", "needs a header"),
+        ("ref,kind\n1,x\n", "needs a header"),
         ("path,label\nnowhere.png,x\n", "such as nowhere.png, are not in .* --image-dir"),
         ("path,label\n", "lists no training images"),
         ("file,image,label\n", "both file and image could be the path column"),

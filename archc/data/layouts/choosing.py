@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from archc.data.files.listing import Folder, prefix_of, scan
+from archc.data.layout import Layout
 from archc.data.layouts.cells import TABLE_SUFFIXES, NoLabelsError
 from archc.data.layouts.folders import list_folders
 from archc.data.layouts.found import Found
 from archc.data.layouts.locating import NotFoundError
-from archc.data.layouts.options import Layout
 from archc.data.layouts.tables import Listed, joined, list_table
 from archc.data.layouts.unpacking import is_archive
 from archc.data.layouts.words import UNLABELED, folded, is_container, some, split_along, split_of, vagueness

@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from archc.data.files.listing import is_image_name
+from archc.data.layout import Layout
 from archc.data.layouts.cells import NoLabelsError, Table
-from archc.data.layouts.options import Layout
 from archc.data.layouts.words import folded, some, split_of, vagueness, words_of
 
 # Without letter case and punctuation. A column with the role's own name wins over these.

@@ -9,10 +9,10 @@ import numpy as np
 
 from archc.data.dataset import Dataset, Unreadable
 from archc.data.inventory import Origin
+from archc.data.layout import Layout
 from archc.data.layouts.cells import TABLE_SUFFIXES
 from archc.data.layouts.choosing import read_folder, read_table_file
 from archc.data.layouts.found import Found
-from archc.data.layouts.options import Layout
 from archc.data.layouts.patterns import compiled, group_by
 from archc.data.layouts.unpacking import is_archive, unpacked
 from archc.errors import ArchcError, DataError, SettingsError

@@ -7,11 +7,11 @@ from pathlib import Path
 
 from archc.data.failures import reading
 from archc.data.files.listing import Entry, Folder, is_image_name, normal_label
+from archc.data.layout import Layout
 from archc.data.layouts.cells import NoLabelsError, Table, read_table
 from archc.data.layouts.columns import Columns, find_columns, is_header, is_label_studio, may_be_group
 from archc.data.layouts.found import Found
 from archc.data.layouts.locating import Locator
-from archc.data.layouts.options import Layout
 from archc.data.layouts.rows import labels_of, parts_of
 from archc.data.layouts.words import UNLABELED, some
 from archc.errors import DataError
