@@ -9,17 +9,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from archc.data.failures import reading
+from archc.data.files.suffixes import READABLE_SUFFIXES, is_image_file
 from archc.errors import DataError
 
 DEEPEST = 100  # folders within folders
-HEIF_SUFFIXES = (".heic", ".heif")
-_READABLE_SUFFIXES = (
-    *(".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".tif", ".tiff", ".bmp", ".gif", ".webp", ".avif"),
-    *(".pbm", ".pgm", ".ppm", ".pnm", ".gtiff", ".btf", ".dcm", ".dicom", ".ima", *HEIF_SUFFIXES),
-)
-# These are listed so that they are reported as unreadable, and do not drop out of a class unnoticed.
-_OTHER_PICTURE_SUFFIXES = (".exr", ".jp2", ".jxl", ".psd", ".svg", ".tga")
-IMAGE_SUFFIXES = _READABLE_SUFFIXES + _OTHER_PICTURE_SUFFIXES
 _JUNK_FOLDERS = ("__MACOSX", "@eaDir", "$RECYCLE.BIN")
 # NUL, the soft hyphen, zero-width spaces and direction marks go. Joiners stay: they change Persian and emoji.
 _INVISIBLE = "\0\u00ad\u061c\u200b\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2060\u2066\u2067\u2068\u2069\ufeff"
@@ -31,10 +24,6 @@ class Entry(NamedTuple):
     label: str
     part: str = "train"
     group: int | None = None
-
-
-def is_image_name(name: str) -> bool:
-    return name.lower().endswith(IMAGE_SUFFIXES)
 
 
 def normal_label(text: str) -> str:
@@ -81,7 +70,7 @@ def scan(path: Path, ancestors: tuple[Path, ...] = ()) -> Folder:
         files, folders = names_in(path)
     start, images, others = prefix_of(path), [], []
     for name in sorted(files):
-        if is_visible(name) and is_image_name(name):
+        if is_visible(name) and is_image_file(name, start + name):
             images.append(start + name)
         elif is_visible(name):
             others.append(name)
@@ -113,4 +102,4 @@ def find_images(folder: Path) -> list[str]:
 
 
 def no_images_error(folder: Path) -> DataError:
-    return DataError(f"{folder} holds no images ({' '.join(_READABLE_SUFFIXES)})")
+    return DataError(f"{folder} holds no images ({' '.join(READABLE_SUFFIXES)})")

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-from archc.data.files.listing import IMAGE_SUFFIXES
+from archc.data.files.suffixes import READABLE_SUFFIXES
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".jsonl", ".ndjson")
 
@@ -21,7 +21,7 @@ _DELIMITERS = ",;\t|" + _SPACE
 _MOST_ROWS_ABOVE_HEADER = 20
 _LONGEST_LINE = 1 << 17  # the csv module's limit for a cell
 _FIRST_WORD = re.compile(r'"([^"]+)"|(\S+)')
-_END_OF_PATH = re.compile(rf"(?:{'|'.join(map(re.escape, IMAGE_SUFFIXES))})(?=\s|$)", re.IGNORECASE)
+_END_OF_PATH = re.compile(rf"(?:{'|'.join(map(re.escape, READABLE_SUFFIXES))})(?=\s|$)", re.IGNORECASE)
 
 Row = tuple[int, list[str]]  # with the number of the line that it starts on
 

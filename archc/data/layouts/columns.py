@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from archc.data.files.listing import is_image_name
+from archc.data.files.suffixes import is_image_name
 from archc.data.layout import Layout
 from archc.data.layouts.cells import NoLabelsError, Table
 from archc.data.layouts.words import folded, some, split_of, vagueness, words_of

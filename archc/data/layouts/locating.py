@@ -10,7 +10,8 @@ from itertools import takewhile
 from pathlib import Path
 from urllib.parse import parse_qs, unquote, urlsplit
 
-from archc.data.files.listing import DEEPEST, Folder, is_image_name, is_visible, names_in, prefix_of, scan
+from archc.data.files.listing import DEEPEST, Folder, is_visible, names_in, prefix_of, scan
+from archc.data.files.suffixes import is_image_name
 from archc.data.layouts.words import folded, some, split_along
 from archc.errors import DataError
 

@@ -6,7 +6,8 @@ from functools import partial
 from pathlib import Path
 
 from archc.data.failures import reading
-from archc.data.files.listing import Entry, Folder, is_image_name, normal_label
+from archc.data.files.listing import Entry, Folder, normal_label
+from archc.data.files.suffixes import is_image_name
 from archc.data.layout import Layout
 from archc.data.layouts.cells import NoLabelsError, Table, read_table
 from archc.data.layouts.columns import Columns, find_columns, is_header, is_label_studio, may_be_group
