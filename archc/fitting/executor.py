@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,7 +17,9 @@ from archc.execution.shard import Shard, Shards, Task, Totals, add_totals
 from archc.fitting.bank_fitting import BankFit
 from archc.fitting.checkpoints import Checkpoints
 from archc.fitting.context import FitContext
-from archc.fitting.head_fitting import FittedHead, OuterFolds, finished_head, score_folds
+from archc.fitting.curve_fitting import learning_curve
+from archc.fitting.familiarity_fitting import fit_familiarity
+from archc.fitting.head_fitting import FittedHead, Scoring, finished_head, outer_fold
 from archc.fitting.training_set import TrainingSet
 from archc.heads import head_kind
 from archc.heads.features import Choice, Features
@@ -51,8 +53,8 @@ class Executor:
     scale: PixelScale
     banks: dict[Prefix, Any]  # those that are known; it gains the others
     checkpoints: Checkpoints
+    scoring: Scoring
     choices: Mapping[Head, Choice] | None = None
-    folds: OuterFolds | None = None
     deferred: dict[Head, Choice] = field(default_factory=dict)  # heads that wait for a run on all images
     timings: list[tuple[Stage, float]] = field(default_factory=list)
     _means: dict[Chain, ndarray] = field(default_factory=dict)
@@ -137,21 +139,30 @@ class Executor:
         training, seed = self.images.training, self.context.settings.seed
         storage = next(((p.kept, p.spills) for p in self.plan.placements if p.subject == KernelOf(head)), (0, False))
         features = Features(
-            head=head, targets=training.targets, groups=training.groups_by_number,
+            head=head, targets=training.targets, groups=training.groups_by_number, weights=training.weights_by_number,
             problem=self.plan.problem, seed=seed, threads=threads,
             sum=lambda task: self.images.labelled.sum(task, threads, _ignore),
             report=self.context.progress.update, kernel_storage=storage,
         )  # fmt: skip
-        fit = head_kind(head).fit(features)
-        balancing = training.balancing(seed) if training.targets.balanced else None
-        finish = partial(finished_head, head, labels=self.images.whole.labels, balancing=balancing)
-        if self.folds and isinstance(fit, KernelFit):
-            score_folds(self.folds, fit, finish)
+        fit, scoring = head_kind(head).fit(features), self.scoring
+        decider = training.decider(self.images.whole, seed, head.filters_see_labels)
+        if isinstance(fit, KernelFit):
+            scoring.folds += [outer_fold(fit, mask, decider) for mask in scoring.outer]
         choice = fit.choose() if self.choices is None else self.choices[head]
+        scores = scoring.out_of_fold and self.choices is None  # in a second run, the filters have seen every label
         if self.choices is None and self.plan.runs_twice and head.filters_see_labels:
             self.deferred[head] = choice
+            if scores:
+                scoring.left_out = finished_head(head, fit, choice, decider, scores).left_out
             return []
-        return [finish(fit, choice)]
+        fitted = finished_head(head, fit, choice, decider, scores)
+        if scores:
+            scoring.left_out = fitted.left_out
+        if scores and fitted.left_out and isinstance(fit, KernelFit) and not head.filters_see_labels:
+            complete = len(fit.centres) == self.plan.problem.images
+            scoring.curve = learning_curve(fit, choice, decider, fitted.left_out) if complete else None
+        familiarity, scoring.novelty = fit_familiarity(features, choice, training, scoring.out_of_fold)
+        return [fitted._replace(familiarity=familiarity)]
 
     @cached_property
     def _class_sizes(self) -> ndarray:

@@ -1,20 +1,22 @@
-"""A head's last steps: the fit on all images, the balancing of classes, and scores from fits that left some out."""
+"""A head's last steps: the fit on all images, its decisions, and scores from fits that left some out."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
 from numpy import ndarray
 
-from archc.heads.classifiers import FittedClassifier, KernelClassifier
+from archc.fitting.deciding import Decider, LeftOut
+from archc.heads.classifiers import FittedClassifier
+from archc.heads.familiarity import Familiarity
 from archc.heads.features import Choice
 from archc.heads.kernel import KernelFit
+from archc.heads.learning_curve import CurvePoint
 from archc.heads.linear import LinearFit
+from archc.heads.thresholds import Threshold
 from archc.plan.graph import Head
 from archc.plan.problem import Problem
 from archc.plan.sizes import candidate_centres
-from archc.solvers.balancing import Balancing, correction
 from archc.solvers.calibration import accuracies
 
 
@@ -23,53 +25,65 @@ class FittedHead(NamedTuple):
     choice: Choice
     classifier: FittedClassifier | None = None
     frequencies: ndarray | None = None  # of the classes, as its probabilities assume them
+    thresholds: tuple[Threshold, ...] = ()
+    centres: ndarray | None = None  # their numbers
+    left_out: LeftOut | None = None  # as the classifier would score them
+    familiarity: Familiarity | None = None
 
 
 @dataclass(eq=False)
-class OuterFolds:
-    """Images that the head is fitted and tuned without, in turn, on the same features. The fit adds their scores."""
+class Scoring:
+    """Asks a fit of one head for scores of its own images, on the features that it has anyway. The fit adds them."""
 
-    masks: list[ndarray]  # by number
-    scored: list[tuple[ndarray, ndarray]] = field(default_factory=list)  # numbers, and their scores
+    outer: list[ndarray] = field(default_factory=list)  # masks by number: the head is also tuned without each in turn
+    out_of_fold: bool = False
+    folds: list[tuple[LeftOut, tuple[Threshold, ...]]] = field(default_factory=list)  # for each of `outer`
+    left_out: LeftOut | None = None
+    novelty: ndarray | None = None  # by number
+    curve: list[CurvePoint] | None = None
 
     @staticmethod
-    def serve(head: Head, problem: Problem) -> bool:
+    def serves_outer_folds(head: Head, problem: Problem) -> bool:
         """Whether the features are blind to the labels, and all images are among a kernel's points."""
         centres = head.centres(problem.images)
         return not head.filters_see_labels and 0 < candidate_centres(problem.images, centres) == problem.images
 
 
 def finished_head(
-    head: Head, fit: KernelFit | LinearFit, choice: Choice, labels: ndarray, balancing: Balancing | None
+    head: Head, fit: KernelFit | LinearFit, choice: Choice, decider: Decider, scores: bool = False
 ) -> FittedHead:
-    fitted = FittedHead(
-        head.weighted(choice.block_weights), choice, fit.finish(choice), np.bincount(labels) / len(labels)
-    )
-    return _balanced(fitted, fit, balancing) if balancing else fitted
-
-
-def score_folds(folds: OuterFolds, fit: KernelFit, finish: Callable[[KernelFit, Choice], FittedHead]) -> None:
-    for mask in folds.masks:
-        rest, points = fit.without(mask)
-        _, choice, classifier, _ = finish(rest, rest.choose())
-        assert isinstance(classifier, KernelClassifier)
-        folds.scored.append((points.numbers, rest.scores_of(classifier, rest.weighed(points.vectors, choice))))
-
-
-def _balanced(fitted: FittedHead, fit: KernelFit | LinearFit, balancing: Balancing) -> FittedHead:
-    """Filters that have seen an image's label flatter its score, so behind those only validation images count."""
-    head, choice, classifier, frequencies = fitted
-    assert classifier and frequencies is not None
-    parts = [fit.scores_without(mask, choice) for mask in balancing.masks(head.filters_see_labels)]
-    if not any(len(numbers) for numbers, _ in parts):
-        return fitted
-    numbers, scores = map(np.concatenate, zip(*parts, strict=True))
-    labels, held_out = balancing.labels[numbers], balancing.held_out[numbers]
-    if len(np.unique(labels)) < 2:
-        return fitted
-    corrected = correction(scores, labels, frequencies)
-    if held_out.any():
-        plain, balanced = accuracies(corrected(scores[held_out]), labels[held_out])
+    """With left-out scores if its decisions need them, or if `scores` are asked for."""
+    classifier = fit.finish(choice)
+    numbers, raw = left_out = _left_out(fit, choice, decider, scores)
+    corrected, thresholds = decider.decision(left_out)
+    if (decider.targets.balanced or decider.aims.factors) and (held_out := decider.held_out[numbers]).any():
+        plain, balanced = accuracies(corrected(raw[held_out]), decider.targets.values[numbers[held_out]])
         choice = choice._replace(validation_accuracy=plain, validation_balanced_accuracy=balanced)
-    classifier = replace(classifier, weights=classifier.weights * corrected.slopes, bias=corrected(classifier.bias))
-    return FittedHead(head, choice, classifier, corrected.frequencies)
+    return FittedHead(
+        head.weighted(choice.block_weights), choice,
+        replace(classifier, weights=classifier.weights * corrected.slopes, bias=corrected(classifier.bias)),
+        corrected.frequencies, thresholds, fit.centres if isinstance(fit, KernelFit) else None,
+        LeftOut(numbers, corrected(raw)) if len(numbers) else None,
+    )  # fmt: skip
+
+
+def outer_fold(fit: KernelFit, mask: ndarray, decider: Decider) -> tuple[LeftOut, tuple[Threshold, ...]]:
+    """The images under the mask choose nothing. Where that is exact, each is scored with only its group left out."""
+    rest = fit.part(~mask)
+    choice = rest.choose()
+    if fit.is_direct:
+        whole = fit.part(np.ones_like(mask))
+        whole.finish(choice)
+        others, scored = _left_out(whole, choice, decider), LeftOut(*whole.scores_without([mask], choice))
+        others = others.take(~mask[others.numbers])
+    else:
+        scored = LeftOut(*rest.scores_of_others(fit, mask, choice))
+        others = _left_out(rest, choice, decider)
+    corrected, thresholds = decider.decision(others)
+    return scored._replace(scores=corrected(scored.scores)), thresholds
+
+
+def _left_out(fit: KernelFit | LinearFit, choice: Choice, decider: Decider, anyway: bool = False) -> LeftOut:
+    if (anyway or decider.needs_scores) and decider.masks:
+        return LeftOut(*fit.scores_without(decider.masks, choice))
+    return LeftOut(np.empty(0, np.intp), np.empty((0, decider.targets.outputs), np.float32))

@@ -1,28 +1,30 @@
 """Labelled images, made ready for a fit: classes numbered, validation images set aside."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 from numpy import ndarray
 from xxhash import xxh3_128
 
-from archc.data import Images, Preprocessing, folds, holdout, merged_groups, stratified_sample
+from archc.data import Images, Preprocessing, holdout, merged_groups, stratified_sample
 from archc.data.fingerprints import canonical_numbers, fingerprints_of
 from archc.data.grouping import GroupedSplit
 from archc.data.images import Scan, concatenate, resident_bytes, subset
-from archc.data.splits import dominant
+from archc.data.splits import numbered
 from archc.execution.shard import Shard
 from archc.execution.shifting import Shifting
+from archc.fitting.deciding import Decider
+from archc.heads.aims import Aims
+from archc.heads.sources import Sources
 from archc.heads.targets import ClassLabels
 from archc.language import Shape
 from archc.plan.problem import Problem, validation_size
 from archc.runtimes.protocol import Runtime
-from archc.solvers.balancing import Balancing
 
-_RARE_VALIDATION_IMAGES = 25  # of each class, where classes are balanced
-_BALANCING_FOLDS = 5
+_RARE_VALIDATION_IMAGES = 25  # of each class, where they set the decisions
+_MOST_REORDERED = 5000
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -35,6 +37,9 @@ class TrainingSet:
     numbers: ndarray  # unique, and the same in whatever order the images came
     preprocessing: Preprocessing
     unlabeled: Images | None = None
+    aims: Aims = field(default_factory=Aims)
+    weights: ndarray | None = None  # of the samples, all above zero
+    paths: Sequence[str] = ()  # relative to the data, if the images came from files
 
     @classmethod
     def of(cls, splits: Sequence[GroupedSplit], targets: ClassLabels, seed: int, **more: Any) -> "TrainingSet":
@@ -60,15 +65,28 @@ class TrainingSet:
     def groups_by_number(self) -> ndarray:
         return self.groups[np.argsort(self.numbers)]
 
+    @property
+    def weights_by_number(self) -> ndarray:
+        """With a mean of one."""
+        weights = np.ones(len(self.numbers)) if self.weights is None else self.weights[np.argsort(self.numbers)]
+        return np.maximum(weights / weights.mean(), 1e-30).astype(np.float32)
+
+    @property
+    def needs_scores(self) -> bool:
+        """Whether decisions are set on the scores of images that were left out."""
+        return self.targets.balanced or bool(self.aims.recall)
+
     def shard(self, copies: int, seed: int) -> Shard:
         """Its images, followed by so many shifted copies of each that is not held out. No pixel is read."""
-        originals, size = np.flatnonzero(~self.held_out), len(self.images)
-        rows = np.concatenate([np.arange(size), *[originals] * copies])
-        numbers = np.concatenate([self.numbers, *(self.numbers[originals] + size * (n + 1) for n in range(copies))])
-        images, shifting = (
-            subset(self.images, rows) if copies else self.images,
-            Shifting(range(size, numbers.max() + 1), seed),
-        )
+        size = len(self.images)
+        # In the order of their numbers, the order in which they came does not even change the rounding.
+        reordered = isinstance(self.images, ndarray) and size <= _MOST_REORDERED
+        first = np.argsort(self.numbers) if reordered else np.arange(size)
+        originals = first[~self.held_out[first]]
+        rows = np.concatenate([first, *[originals] * copies])
+        numbers = self.numbers[rows] + size * np.repeat(np.arange(copies + 1), [size, *[len(originals)] * copies])
+        images = subset(self.images, rows) if copies or reordered else self.images
+        shifting = Shifting(range(size, numbers.max() + 1), seed)
         return Shard(images, self.targets.values[rows], self.held_out[rows], numbers, shifting)
 
     def sample(self, count: int, least_each: int, seed: int, runtime: Runtime) -> "TrainingSet":
@@ -79,15 +97,26 @@ class TrainingSet:
         rows = np.sort(order[stratified_sample(labels[order], count, seed, least_each)])
         images, targets = runtime.fetch(self.images, rows), ClassLabels(labels[rows], self.targets.classes)
         part = replace(self, images=images, targets=targets, groups=self.groups[rows], unlabeled=None)
+        part = replace(part, aims=Aims(), weights=None, paths=())
         prints = self.fingerprints[rows]
         return replace(part, fingerprints=prints, numbers=canonical_numbers(prints))._with_holdout(seed)
 
-    def balancing(self, seed: int) -> Balancing:
-        order = np.argsort(self.numbers)
-        labels, groups = self.targets.values[order], self.groups[order]
-        count = min(_BALANCING_FOLDS, groups.max() + 1)
-        dealt = folds(labels, count, seed, groups) if count > 1 else np.full(len(order), -1)
-        return Balancing(labels, self.held_out[order], np.where(dominant(labels, groups), -1, dealt))
+    def decider(self, whole: Shard, seed: int, only_held_out: bool) -> Decider:
+        order, weights = np.argsort(self.numbers), self.weights_by_number
+        sizes = np.bincount(whole.labels, weights[whole.numbers % len(weights)])
+        return Decider(
+            targets=self.targets._replace(values=self.targets.values[order]), groups=self.groups[order],
+            held_out=self.held_out[order], frequencies=sizes / sizes.sum(), aims=self.aims, seed=seed,
+            only_held_out=only_held_out,
+        )  # fmt: skip
+
+    def sources(self, centres: ndarray, complete: bool) -> Sources:
+        """Of centres with these numbers."""
+        rows = np.argsort(self.numbers)[own := centres % len(self.numbers)]
+        return Sources(
+            self.targets.values[rows], numbered(self.groups[rows]), self.fingerprints["content"][rows], centres != own,
+            tuple(self.paths[row] if self.paths else "" for row in rows), self.weights_by_number[own], complete,
+        )  # fmt: skip
 
     def problem(self, test: Images | None = None) -> Problem:
         return Problem(
@@ -98,7 +127,7 @@ class TrainingSet:
             0 if self.unlabeled is None else len(self.unlabeled),
             0 if test is None else len(test),
             sum(resident_bytes(images) for images in (self.images, self.unlabeled, test) if images is not None),
-            self.targets.balanced,
+            self.needs_scores,
             self.targets.outputs > 1,
             self.images.dtype.itemsize,
         )
@@ -109,7 +138,7 @@ class TrainingSet:
         return digest_of(self.images, *about)
 
     def _with_holdout(self, seed: int) -> "TrainingSet":
-        order, rare = np.argsort(self.numbers), _RARE_VALIDATION_IMAGES if self.targets.balanced else 0
+        order, rare = np.argsort(self.numbers), _RARE_VALIDATION_IMAGES if self.needs_scores else 0
         held_out = holdout(self.targets.values[order], validation_size(len(order)), seed, self.groups[order], rare)
         return replace(self, held_out=held_out[self.numbers])
 

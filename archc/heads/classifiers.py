@@ -19,7 +19,7 @@ from archc.support.stored_arrays import StoredArrays
 _PACKING = threading.Lock()  # so that threads do not each pack the same centres
 
 
-class _PacksWeights:
+class PacksWeights:
     """`_packed` is laid out for this processor's vector width, so it never passes through a pickle."""
 
     def __getstate__(self) -> dict[str, Any]:
@@ -27,7 +27,7 @@ class _PacksWeights:
 
 
 @dataclass(frozen=True, eq=False)
-class LinearClassifier(_PacksWeights):
+class LinearClassifier(PacksWeights):
     """scores = (features − mean)·weights + bias."""
 
     mean: ndarray
@@ -54,7 +54,7 @@ class LinearClassifier(_PacksWeights):
 
 
 @dataclass(frozen=True, eq=False)
-class Embedding(_PacksWeights):
+class Embedding(PacksWeights):
     """Features to unit vectors: each block of (features − mean) times its axes, side by side."""
 
     mean: ndarray
@@ -90,7 +90,7 @@ class Embedding(_PacksWeights):
 
 
 @dataclass(frozen=True, eq=False)
-class KernelClassifier(_PacksWeights):
+class KernelClassifier(PacksWeights):
     """scores = k(embedding(features), centres)·weights + bias, with k as in `archc.kernels.similarity`."""
 
     embedding: Embedding

@@ -34,7 +34,7 @@ def fit_embedding(features: Features) -> Embedding:
     """A block has axes of its own, or a few telling features would drown among many. All come out equally long."""
     head, classifier = features.head, features.head.architecture.classifier
     assert isinstance(classifier, Kernel)
-    mean, factor = features.standardisation()
+    mean, factor = features.standardisation
     rows = embedding_rows(features.problem.images, head.features, classifier.axes)
     sample, count = features.standardised_sample(rows, mean, factor), len(head.blocks)
     matrices, lengths = [], np.zeros(count)

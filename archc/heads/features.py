@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -45,6 +46,7 @@ class Features:
     head: Head
     targets: Targets
     groups: ndarray  # by number, of the images that are not shifted copies
+    weights: ndarray  # of the same, with a mean of one
     problem: Problem
     seed: int
     threads: int
@@ -52,6 +54,7 @@ class Features:
     report: Callable[[float], None]  # hears the share of the classifier's work that is done
     kernel_storage: tuple[float, bool]  # the share of a kernel matrix to keep, and whether to spill the rest
 
+    @cached_property
     def standardisation(self) -> tuple[ndarray, ndarray]:
         """The mean and factor that standardise each feature. Those that a mirror negates have mean zero.
 

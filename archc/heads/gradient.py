@@ -26,6 +26,7 @@ class Gradient(FeatureTask):
     members: tuple[Member, ...]
     logistic: bool  # or else squared error
     with_held_out: bool
+    weights: ndarray  # of the images, by number; shifted copies have their original's
     left_out: ndarray | None = None  # by number: images, and their shifted copies, that are scored instead too
 
     def __call__(self, shard: Shard, rows: ndarray) -> Totals:
@@ -33,6 +34,7 @@ class Gradient(FeatureTask):
         counted, classes = self.with_held_out | ~shard.held_out[rows], len(self.members[0].bias)
         if self.left_out is not None:
             counted &= ~self.left_out[shard.numbers[rows] % len(self.left_out)]
+        shares = counted * self.weights[shard.numbers[rows] % len(self.weights)]
         totals: Totals = {"loss": np.zeros(()), "bias": np.zeros((len(self.members), classes))}
         mean_scores = np.zeros((len(rows), classes), np.float32)
         for index, (first, weights, bias) in enumerate(self.members):
@@ -41,10 +43,10 @@ class Gradient(FeatureTask):
                 block = features[part]
                 scores = row_dots(block, weights, classes, first) + bias
                 losses, errors = (_cross_entropy if self.logistic else _squared_error)(scores, labels[part])
-                errors[~counted[part]] = 0
+                errors *= shares[part, None]
                 add_products(block, combinations=(as_vectors(errors, len(errors)), gradient), first=first)
                 mean_scores[part] += scores / len(self.members)
-                totals["loss"] += losses[counted[part]].sum(dtype=float)
+                totals["loss"] += (losses * shares[part]).sum(dtype=float)
                 totals["bias"][index] += errors.sum(0)
             totals[index] = gradient[:classes]
         return totals | shard.to_collect(rows, ~counted, scores=mean_scores[~counted], labels=labels[~counted])

@@ -13,6 +13,7 @@ from archc.heads.features import Choice, Features
 from archc.heads.kernel_choice import KernelChooser, Points
 from archc.language import Kernel
 from archc.plan.sizes import KERNEL_ITERATIONS, SCORING_BLOCK, candidate_centres
+from archc.solvers.direct_ridge import MOST_DIRECT_POINTS, DirectRidge
 from archc.solvers.kernel_ridge import KernelMatrix, KernelRidge
 from archc.solvers.windows import unit_rows
 from archc.support.threads import in_order
@@ -31,15 +32,24 @@ class KernelFit:
         self._chooser = self._new_chooser()
         self._blocks = _block_of_axes(self._embedding)  # before any is dropped
         self._weighed = False
-        self._ridge: KernelRidge | None = None
+        self._ridge: DirectRidge | KernelRidge | None = None
 
-    def without(self, mask: ndarray) -> tuple["KernelFit", Points]:
-        """Before `choose`: a fit that sees neither the numbers under the mask nor their copies, and their points."""
-        left_out = mask[self._points.numbers % len(mask)]
-        rest = KernelFit(
-            replace(self._features, report=lambda _: None), (self._embedding, self._points.take(~left_out))
-        )
-        return rest, self._points.take(left_out & (self._points.numbers < len(mask)))
+    @property
+    def centres(self) -> ndarray:
+        """After `finish`: their numbers."""
+        return self._points.numbers
+
+    @property
+    def is_direct(self) -> bool:
+        """Whether all points are centres, and few enough for exact solutions."""
+        return len(self._points) <= min(self._most, MOST_DIRECT_POINTS)
+
+    def part(self, mask: ndarray) -> "KernelFit":
+        """A fit on the images under this mask of numbers, and their copies."""
+        points = self._points if mask.all() else self._points.take(mask[self._points.numbers % len(mask)])
+        part = KernelFit(replace(self._features, report=lambda _: None), (self._embedding, points))
+        part._weighed = self._weighed
+        return part
 
     def choose(self) -> Choice:
         choice = self._chooser.by_leaving_out()
@@ -50,7 +60,7 @@ class KernelFit:
         self._ridge = self._ridge_on_centres(choice)
         training = self._points.training
         self._ridge.solve(training, _TRIAL_TOLERANCE)
-        return choice.judged(self._chooser.judged(self._ridge.outputs[training:], self._points.values[training:]))
+        return choice.judged(self._chooser.judged(self._ridge.later_outputs, self._points.values[training:]))
 
     def finish(self, choice: Choice) -> KernelClassifier:
         """Fit on all centres, those held out included."""
@@ -58,20 +68,36 @@ class KernelFit:
         self._ridge = self._ridge or self._ridge_on_centres(choice)
         return self._classifier(self._ridge.solve(len(self._points), _FINAL_TOLERANCE), choice)
 
-    def scores_without(self, mask: ndarray, choice: Choice) -> tuple[ndarray, ndarray]:
-        """After `finish`: numbers under the mask, and their scores from a fit without them or their shifted copies."""
-        assert self._ridge is not None
-        numbers = self._points.numbers
-        left_out = mask[numbers % len(mask)]
-        scores = self._chooser.scores(self._ridge.outputs_without(left_out, _FINAL_TOLERANCE))
-        wanted = (self._points.fair & (numbers < len(mask)))[left_out]
-        return numbers[left_out][wanted], np.float32(choice.sharpness) * scores[wanted]
+    def scores_without(self, masks: list[ndarray], choice: Choice) -> tuple[ndarray, ndarray]:
+        """After `finish`: numbers under the masks, and their scores from a fit without their mask or its copies.
 
-    def scores_of(self, classifier: KernelClassifier, vectors: ndarray) -> ndarray:
+        A direct solution leaves out only each one's group.
+        """
+        assert self._ridge is not None
+        numbers, groups = self._points.numbers, self._features.groups
+        originals, wanted = numbers % len(groups), self._points.fair & (numbers < len(groups))
+        parts = [mask[originals] for mask in masks]
+        wanted &= np.any(parts, 0)
+        if isinstance(self._ridge, DirectRidge):
+            outputs = self._ridge.outputs_without(groups[originals], wanted)
+        else:
+            outputs = np.zeros_like(self._ridge.weights)
+            for part in parts:
+                outputs[part] = self._ridge.outputs_without(part, _FINAL_TOLERANCE)
+            outputs = outputs[wanted]
+        return numbers[wanted], np.float32(choice.sharpness) * self._chooser.scores(outputs)
+
+    def scores_of_others(self, whole: "KernelFit", mask: ndarray, choice: Choice) -> tuple[ndarray, ndarray]:
+        """Finishes a part of the whole, and gives numbers under the mask, which lie outside it, and their scores."""
+        points = whole._points.take(np.isin(whole._points.numbers, np.flatnonzero(mask)))
+        vectors = points.vectors if whole._weighed else self._weighed_vectors(points.vectors, choice)
+        return points.numbers, self._scores_of(self.finish(choice), vectors)
+
+    def _scores_of(self, classifier: KernelClassifier, vectors: ndarray) -> ndarray:
         blocks = np.split(vectors, range(SCORING_BLOCK, len(vectors), SCORING_BLOCK))
         return np.vstack(list(in_order(partial(classifier.scores_of_points, bits=16), blocks, self._features.threads)))
 
-    def weighed(self, vectors: ndarray, choice: Choice) -> ndarray:
+    def _weighed_vectors(self, vectors: ndarray, choice: Choice) -> ndarray:
         """Vectors of the embedding before any choice, as that after it would give them."""
         if not choice.block_weights:
             return vectors
@@ -102,7 +128,7 @@ class KernelFit:
     def _weigh_blocks(self, choice: Choice) -> None:
         if choice.block_weights and not self._weighed:
             self._weighed = True
-            self._points = replace(self._points, vectors=self.weighed(self._points.vectors, choice))
+            self._points = replace(self._points, vectors=self._weighed_vectors(self._points.vectors, choice))
             self._embedding = self._embedding.scaled(np.sqrt(choice.block_weights, dtype=np.float32))
             self._chooser = self._new_chooser()
 
@@ -111,28 +137,29 @@ class KernelFit:
         weights = factor * self._features.targets.completed(weights)
         return KernelClassifier(self._embedding, centres, choice.width, weights, factor * self._chooser.bias)
 
-    def _ridge_on_centres(self, choice: Choice) -> KernelRidge:
+    def _ridge_on_centres(self, choice: Choice) -> DirectRidge | KernelRidge:
         if len(self._points) > self._most:
             self._drop_easy_points(choice)
         return self._ridge_on(len(self._points), choice)
 
-    def _ridge_on(self, count: int, choice: Choice) -> KernelRidge:
-        features, even = self._features, self._embedding.even_axes
-        matrix = KernelMatrix(
-            self._points.vectors[:count], even, choice.width, *features.kernel_storage, features.threads
-        )
+    def _ridge_on(self, count: int, choice: Choice) -> DirectRidge | KernelRidge:
+        features, kernel = self._features, (self._points.vectors[:count], self._embedding.even_axes, choice.width)
+        targets = self._chooser.targets(self._points.values[:count])
+        penalties = self._chooser.penalties(choice.penalty, self._points)[:count]
+        if count <= MOST_DIRECT_POINTS:
+            return DirectRidge(*kernel, targets, penalties, features.threads)
 
         def report(products: float) -> None:  # the first also computes the matrix
             features.report(min(0.15 + 0.5 * min(products, 1) + 0.35 * products / KERNEL_ITERATIONS, 0.98))
 
-        return KernelRidge(matrix, self._chooser.targets(self._points.values[:count]), choice.penalty, report)
+        return KernelRidge(KernelMatrix(*kernel, *features.kernel_storage, features.threads), targets, penalties, report)
 
     def _drop_easy_points(self, choice: Choice) -> None:
         """Those that a classifier on the fair sample already gets right by the widest margins."""
         points, fair = self._points, self._most // 2
         others = slice(fair, points.training)
         first = self._classifier(self._ridge_on(fair, choice).solve(fair, _TRIAL_TOLERANCE), choice)
-        scores = self.scores_of(first, points.vectors[others])
+        scores = self._scores_of(first, points.vectors[others])
         truth = points.values[others, None] == np.arange(scores.shape[1])
         margins = scores[truth] - np.where(truth, -np.inf, scores).max(1)
         easy = fair + np.argsort(margins, kind="stable")[self._most - fair - int(points.held_out.sum()) :]

@@ -19,6 +19,7 @@ from archc.solvers.search import least_on_log_scale
 
 _USUAL, _USUAL_BLEND = Choice(penalty=0.02, sharpness=8.0, width=2.0), Choice(penalty=0.03, sharpness=8.0, width=1.0)
 _LEAST_PENALTY = 0.005  # above what rounding the matrix to 16 bits can take from its eigenvalues
+_PENALTY_RANGE = (1e-3, 1e9)  # of single points, so that float32 can still factor the matrix
 _SUMMARY_WEIGHT = 0.1  # in a Kernel, of a block that sums up a whole map, before any step
 _IMAGES_OF_A_RARE_CLASS = 12
 _FEWEST_GROUPS = 6  # that leave-one-out can judge by
@@ -50,7 +51,12 @@ class KernelChooser:
         """`blocks` has each axis's block."""
         self._features, self.points, self._even, self._blocks = features, points, even, blocks
         self._blends = isinstance(features.head.architecture.classifier, Blend)
-        self.bias = (np.bincount(points.values, minlength=features.problem.classes) / len(points)).astype(np.float32)
+        sizes = np.bincount(points.values, self._weights(points), features.problem.classes)
+        self.bias = (sizes / sizes.sum()).astype(np.float32)
+
+    def penalties(self, penalty: float, points: Points) -> ndarray:
+        """A point that counts twice has half the penalty."""
+        return np.clip(penalty / self._weights(points), *_PENALTY_RANGE)
 
     def targets(self, values: ndarray) -> ndarray:
         return self._features.targets.matrix(values) - self.bias[:-1]
@@ -75,7 +81,7 @@ class KernelChooser:
         blending = Blending(vectors, self._even, self._blocks, len(weights), self.targets(few.values), groups)
         if choice.block_weights:
             weights = blending.weights(
-                weights, choice.width, choice.penalty,
+                weights, choice.width, self.penalties(choice.penalty, few),
                 lambda outputs: self._features.targets.loss_gradient(self.scores(outputs), few.values),
             )  # fmt: skip
             choice = choice._replace(block_weights=tuple(weights.tolist()))
@@ -84,7 +90,7 @@ class KernelChooser:
 
         @cache
         def score(width: float, penalty: float) -> ValidationScore:
-            return self.judged(blending.fit(weights, width, penalty).outputs, few.values)
+            return self.judged(blending.fit(weights, width, self.penalties(penalty, few)).outputs, few.values)
 
         choice = _searched(choice, lambda width, penalty: score(width, penalty).loss, 2.5)
         return choice.judged(score(choice.width, choice.penalty)) if len(few) == len(self.points) else choice
@@ -101,12 +107,15 @@ class KernelChooser:
 
         def loss(width: float, penalty: float) -> float:
             square = matrix_of(width)[:count].copy()
-            square.flat[:: count + 1] += penalty
+            square.flat[:: count + 1] += self.penalties(penalty, points)[:count]
             factor = linalg.cho_factor(square.T, overwrite_a=True, check_finite=False)
             weights = linalg.cho_solve(factor, targets, check_finite=False)
             return self.judged(matrix_of(width)[count:] @ weights, points.values[validation]).loss
 
         return _searched(choice, loss, 1.6)
+
+    def _weights(self, points: Points) -> ndarray:
+        return self._features.weights[points.numbers % len(self._features.weights)]
 
     def _few(self) -> Points | None:
         originals = np.flatnonzero(self.points.numbers < len(self._features.groups))

@@ -30,7 +30,7 @@ class LinearFit:
     def __init__(self, features: Features) -> None:
         self._features = features
         self._logistic = isinstance(features.head.architecture.classifier, Logit)
-        self._mean, self._factor = features.standardisation()
+        self._mean, self._factor = features.standardisation
         self._members = members(features.head, features.problem.images)
         rows = sample_rows(features.problem.images, len(self._mean))
         sample = features.standardised_sample(rows, self._mean, self._factor)
@@ -70,13 +70,17 @@ class LinearFit:
         )
         return LinearClassifier(self._mean, weights, biases.sum(0))
 
-    def scores_without(self, mask: ndarray, choice: Choice) -> tuple[ndarray, ndarray]:
-        """After `finish`: numbers under the mask, and their scores from a fit without them or their shifted copies."""
-        self._left_out = mask
-        self._path = RidgePath(self._evaluate, np.zeros_like(self._path.here.point))  # afresh, so nothing leaks
-        self._minimise(choice.penalty, *_FINAL_STOP)
-        originals = self._scored < len(mask)
-        return self._scored[originals], np.float32(choice.sharpness) * self._held_out[0][originals]
+    def scores_without(self, masks: list[ndarray], choice: Choice) -> tuple[ndarray, ndarray]:
+        """After `finish`: numbers under the masks, and their scores from a fit without their mask or its copies."""
+        numbers, scores = [], []
+        for mask in masks:
+            self._left_out = mask
+            self._path = RidgePath(self._evaluate, np.zeros_like(self._path.here.point))  # afresh, so nothing leaks
+            self._minimise(choice.penalty, *_FINAL_STOP)
+            originals = self._scored < len(masks[0])
+            numbers.append(self._scored[originals])
+            scores.append(self._held_out[0][originals])
+        return np.concatenate(numbers), np.float32(choice.sharpness) * np.vstack(scores)
 
     def _unstandardised(self, point: ndarray) -> tuple[ndarray, ndarray]:
         """The weights and biases for features that have only lost their mean."""
@@ -88,8 +92,9 @@ class LinearFit:
             Member(own.start, as_vectors(weights[own], len(weights[own])), bias - self._mean[own] @ weights[own])
             for own, bias in zip(self._members, biases, strict=True)
         )
+        head, shares = self._features.head, self._features.weights
         totals = self._features.sum(
-            Gradient(self._features.head, classifiers, self._logistic, self._with_held_out, self._left_out)
+            Gradient(head, classifiers, self._logistic, self._with_held_out, shares, self._left_out)
         )
         self._held_out = collected(totals, "scores"), collected(totals, "labels")
         self._scored = collected(totals, "numbers")

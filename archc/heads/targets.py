@@ -5,11 +5,9 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from numpy import ndarray
 
-from archc.errors import SettingsError
 from archc.solvers.calibration import ValidationScore, judge, softmax
 
 _MOST_SHARPNESS = 30  # with more, a loss would hang on its one closest call
-_MOST_EVEN_RATIO = 3  # of the commonest class to the rarest
 
 
 class Targets(Protocol):
@@ -59,11 +57,3 @@ class ClassLabels(NamedTuple):
         if self.balanced:
             errors /= np.bincount(values)[values, None]
         return (errors[:, :-1] - errors[:, -1:]).astype(np.float32)
-
-
-def balances(class_weight: str | None, labels: ndarray) -> bool:
-    """Whether a fit on these labels treats all classes as equally frequent."""
-    if class_weight not in ("auto", "balanced", "none", None):
-        raise SettingsError(f"class_weight must be auto, balanced or none, not {class_weight!r}")
-    sizes = np.unique(labels, return_counts=True)[1]
-    return bool(class_weight == "balanced" or (class_weight == "auto" and sizes.max() > _MOST_EVEN_RATIO * sizes.min()))

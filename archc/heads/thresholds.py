@@ -2,8 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from numbers import Real
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy import ndarray
@@ -29,22 +28,6 @@ class Threshold(NamedTuple):
     other_images: int
     plain_recall: float
     plain_false_alarms: int
-
-
-def wanted_recalls(recall: Any, classes: ndarray) -> dict[int, float]:
-    """By the classes' numbers. Labels are compared as text."""
-    if recall is None:
-        return {}
-    if not isinstance(recall, Mapping):
-        raise SettingsError(f"recall must map classes to shares, as in {{{classes[0].item()!r}: 0.95}}, not {recall!r}")
-    names = classes.astype(str).tolist()
-    for label, share in recall.items():
-        if str(label) not in names:
-            known = ", ".join(names[:20]) + ", …" * (len(names) > 20)
-            raise SettingsError(f"a recall is asked for {str(label)!r}, which is none of the classes: {known}")
-        if not isinstance(share, Real) or not 0 < float(share) <= 1:
-            raise SettingsError(f"the recall of {label} must be above 0 and at most 1, such as 0.95, not {share!r}")
-    return dict(sorted((names.index(str(label)), float(share)) for label, share in recall.items()))
 
 
 def decided(scores: ndarray, classes: ndarray, thresholds: Sequence[Threshold]) -> tuple[ndarray, ndarray]:

@@ -10,7 +10,12 @@ from numpy import ndarray
 from archc.data import Preprocessing
 from archc.data.scale import LARGEST_SCALED_PEAK, PixelScale
 from archc.heads import head_kind
+from archc.heads.aims import Aims
+from archc.heads.classifiers import KernelClassifier
+from archc.heads.familiarity import Familiarity
 from archc.heads.features import Choice
+from archc.heads.sources import Sources
+from archc.heads.thresholds import Threshold
 from archc.language import Shape, parse, shapes
 from archc.layers import banks_from_arrays, banks_to_arrays
 from archc.model.parts import ModelParts
@@ -31,6 +36,8 @@ def contents_of(model: ModelParts) -> tuple[dict[str, Any], dict[str, ndarray]]:
         "preprocessing": model.preprocessing.to_dict(),
         "scale": {name: scale[name] for name in ("gain", "peak", "dtype", "signed", "black", "white")},
         "choice": {name: None if value is None else np.array(value, float).tolist() for name, value in choice.items()},
+        "aims": model.aims.to_dict(),
+        "thresholds": [threshold._asdict() for threshold in model.thresholds],
     }
     optional = {
         "channels": np.array([model.scale.means, model.scale.factors]) if model.scale.means else None,
@@ -40,7 +47,10 @@ def contents_of(model: ModelParts) -> tuple[dict[str, Any], dict[str, ndarray]]:
     arrays = {"classes": model.classes} | {name: array for name, array in optional.items() if array is not None}
     arrays |= model.backbones.store()
     arrays |= banks_to_arrays(model.head.banks, model.banks) | (model.classifier.store() if model.classifier else {})
-    return facts | {"optional": sorted(optional.keys() & arrays.keys())}, arrays
+    records = {name: record for name in ("sources", "familiarity") if (record := getattr(model, name))}
+    for record in records.values():
+        arrays |= record.store()
+    return facts | {"optional": sorted([*optional.keys() & arrays.keys(), *records])}, arrays
 
 
 def model_from(facts: Mapping[str, Any], arrays: Mapping[str, ndarray]) -> ModelParts:
@@ -70,6 +80,11 @@ def model_from(facts: Mapping[str, Any], arrays: Mapping[str, ndarray]) -> Model
     def optional(name: str, *sides: int | None, dtype: type = np.float64) -> ndarray | None:
         return stored.array(name, *sides, dtype=dtype) if name in facts.get("optional", ()) else None
 
+    sources = None
+    if "sources" in facts.get("optional", ()):
+        if not isinstance(classifier, KernelClassifier):
+            raise ValueError("it names the images of centres, and has none")
+        sources = Sources.restore(len(classifier.centres), classes.size, stored)
     return ModelParts(
         architecture=architecture,
         preprocessing=preprocessing,
@@ -81,6 +96,10 @@ def model_from(facts: Mapping[str, Any], arrays: Mapping[str, ndarray]) -> Model
         class_frequencies=optional("frequencies", classes.size),
         seen=optional("seen", None, dtype=np.uint64),
         choice=choice,
+        aims=Aims(**facts.get("aims", {})),
+        sources=sources,
+        thresholds=tuple(_threshold(classes, **each) for each in facts.get("thresholds", ())),
+        familiarity=Familiarity.restore(head, stored) if "familiarity" in facts.get("optional", ()) else None,
         settings=Settings(seed=facts["settings"]["seed"], optimize=bool(facts["settings"]["optimize"])),
     )
 
@@ -88,6 +107,15 @@ def model_from(facts: Mapping[str, Any], arrays: Mapping[str, ndarray]) -> Model
 def _choice(block_weights: Sequence[Any] = (), **facts: Any) -> Choice:
     numbers: dict[str, Any] = {name: value and checked_number(value, name) for name, value in facts.items()}
     return Choice(**numbers, block_weights=tuple(checked_number(weight, "a weight") for weight in block_weights))
+
+
+def _threshold(classes: ndarray, label: str, recall_interval: Sequence[Any], **facts: Any) -> Threshold:
+    low, high = (checked_number(end, "an interval") for end in recall_interval)
+    for name, value in facts.items():
+        checked_number(value, name)
+    if label not in classes.astype(str).tolist() or not 0 < facts["probability"] < 1:
+        raise ValueError("a threshold is no probability of one of its classes")
+    return Threshold(label=label, recall_interval=(low, high), **facts)
 
 
 def _scale(facts: Mapping[str, Any], channels: ndarray | None, preprocessing: Preprocessing) -> PixelScale:

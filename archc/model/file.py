@@ -16,7 +16,7 @@ from archc.model.contents import contents_of, model_from
 from archc.model.parts import ModelParts
 from archc.support.output_files import replacing
 
-FORMAT, VERSION = "archc model", 2
+FORMAT, VERSION = "archc model", 3
 _ZIP_START = b"PK\x03\x04"
 _LARGEST_HEADER = 1 << 20
 _FOREIGN = "it is not an archc model"

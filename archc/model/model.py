@@ -12,9 +12,13 @@ from numpy import ndarray
 
 from archc.data import Images, as_images, as_labels, subset
 from archc.data.arrays import format_shape
+from archc.data.images import scan
 from archc.errors import DataError, SettingsError
 from archc.execution.inference import Extractor
-from archc.heads.classifiers import FittedClassifier
+from archc.heads.classifiers import FittedClassifier, KernelClassifier
+from archc.heads.familiarity import Familiarity, textures_of
+from archc.heads.sources import Sources
+from archc.heads.thresholds import decided
 from archc.language import Architecture, Branch, Shape, parse
 from archc.layers.kind import Weights
 from archc.model.file import read_model, write_model
@@ -28,8 +32,11 @@ from archc.pretrained.backbones import Backbones
 from archc.runtimes import runtime_for
 from archc.runtimes.local import LocalRuntime
 from archc.runtimes.protocol import Report, Runtime
+from archc.solvers.balancing import Correction
+from archc.solvers.calibration import softmax
 
 _CLOSE_CALL = 0.15  # between the two best scores: about seven times what 16-bit products typically move them
+_CLOSE_NOVELTY = 0.02  # from its limit
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -43,14 +50,23 @@ class Model(ModelParts):
     _extractors: dict[int, Extractor] = field(default_factory=dict, init=False)
 
     def predict(self, images: Any, *, cluster: Any = None) -> ndarray:
-        """Each image's most probable class."""
+        """Each image's most probable class, unless a threshold for a wanted recall decides otherwise."""
         with runtime_for(cluster, self.settings.threads) as runtime:
-            return predict_together([self], self.checked(images, runtime), runtime)[0].labels
+            return predict_together([self], self.checked(images, runtime), runtime, novelty=False)[0].labels
 
     def predict_proba(self, images: Any, *, cluster: Any = None) -> ndarray:
         """N × classes."""
         with runtime_for(cluster, self.settings.threads) as runtime:
             return probabilities_of(self, self.checked(images, runtime), runtime)
+
+    def predictions(self, images: Any, *, cluster: Any = None) -> Predictions:
+        """The labels, the probabilities and the unfamiliar flags, from one pass."""
+        with runtime_for(cluster, self.settings.threads) as runtime:
+            return predictions_of(self, self.checked(images, runtime), runtime)
+
+    def unfamiliar(self, images: Any, *, cluster: Any = None) -> ndarray | None:
+        """Whether each image is unlike those of the fit. None for a model of format 1 or 2, which cannot tell."""
+        return self.predictions(images, cluster=cluster).unfamiliar
 
     def score(self, images: Any, labels: Any, *, cluster: Any = None) -> float:
         """The accuracy, from 0 to 1. Labels are compared as text."""
@@ -76,7 +92,7 @@ class Model(ModelParts):
         export(self, Path(path))
 
     def reweighted(self, weights: Sequence[float]) -> "Model":
-        """With each class's odds multiplied by its weight."""
+        """With each class's odds multiplied by its weight, and without thresholds."""
         classifier, factors = _classifier_of(self), np.array(weights, float)
         if (
             factors.shape != self.classes.shape
@@ -84,10 +100,13 @@ class Model(ModelParts):
             or not factors.any()
         ):
             raise SettingsError("each class needs a finite weight from 0, and not all may be 0")
-        bias = classifier.bias + np.log(np.maximum(factors, 1e-300)).astype(np.float32)
-        shares = None if self.class_frequencies is None else self.class_frequencies * factors
-        frequencies = None if shares is None else shares / shares.sum()
-        return replace(self, classifier=replace(classifier, bias=bias), class_frequencies=frequencies)
+        known = self.class_frequencies
+        _, offsets, shares = Correction.none(np.ones(len(factors)) if known is None else known).weighted(factors)
+        by_name = dict(zip(self.classes.astype(str).tolist(), factors * self.aims.factors_of(self.classes), strict=True))
+        return replace(
+            self, classifier=replace(classifier, bias=classifier.bias + offsets), thresholds=(),
+            class_frequencies=None if known is None else shares, aims=replace(self.aims, factors=by_name, recall={}),
+        )  # fmt: skip
 
     def checked(self, x: Any, runtime: Runtime) -> Images:
         """`x` as images, unless their shape or scale shows that they are not meant for this model."""
@@ -113,6 +132,19 @@ class Model(ModelParts):
             )
         return labels
 
+    def kernel_with_sources(self) -> tuple[KernelClassifier, Sources]:
+        """Unless it does not hold all of its training images, which raises SettingsError with the reason."""
+        classifier = _classifier_of(self)
+        if not isinstance(classifier, KernelClassifier):
+            cause = "its classifier is linear; fit it with a preset, or a string that ends in Kernel or Blend"
+        elif self.sources is None:
+            cause = "its file is of format 1 or 2, with no record of them; fit it again"
+        elif not self.sources.complete:
+            cause = f"it kept only {len(classifier.centres):,} as centres; fit it with a higher limit n in Kernel(k,n)"
+        else:
+            return classifier, self.sources
+        raise SettingsError(f"this model does not hold all of its training images: {cause}")
+
     def extractor(self, bits: int) -> Extractor:
         if bits not in self._extractors:
             self._extractors[bits] = Extractor([self.head], self.weights, self.settings.optimize, bits)
@@ -128,10 +160,11 @@ class Model(ModelParts):
 
     def assumptions(self) -> dict[str, Any]:
         """Ready for JSON."""
+        thresholds = {"thresholds": [each._asdict() for each in self.thresholds]} if self.thresholds else {}
         if self.class_frequencies is None:
-            return {"class_frequencies": None}
+            return {"class_frequencies": None} | thresholds
         names = self.classes.astype(str).tolist()
-        return {"class_frequencies": dict(zip(names, self.class_frequencies.tolist(), strict=True))}
+        return {"class_frequencies": dict(zip(names, self.class_frequencies.tolist(), strict=True))} | thresholds
 
     def __repr__(self) -> str:
         return f"<archc model {self.architecture}: {self.input_shape} images, {len(self.classes)} classes>"
@@ -164,39 +197,50 @@ def load(path: str | PathLike[str], *, threads: int | None = None) -> Model:
     return Model(**vars(replace(parts, settings=replace(parts.settings, threads=threads))))
 
 
-def predictions_of(model: Model, images: Images, runtime: Runtime) -> Predictions:
+def predictions_of(model: Model, images: Images, runtime: Runtime, novelty: bool = True) -> Predictions:
     """In float32. Here and below, the images have been checked, or were read with the model's own preprocessing."""
-    parts = runtime.apply(partial(_scores, [model], 32), images, None)
-    return Predictions.of(np.concatenate([scores for (scores,) in parts]), model.classes, model.thresholds)
+    return Predictions.joined([part for (part,) in runtime.apply(partial(_predictions, [model], 32, novelty), images, None)])
+
+
+def scores_of(model: Model, images: Images, runtime: Runtime) -> ndarray:
+    """Their softmax is the probabilities."""
+    parts = runtime.apply(partial(_scores, [model], 32, False), images, None)
+    return np.concatenate([scores for (scores,) in parts]).astype(np.float64)
 
 
 def probabilities_of(model: Model, images: Images, runtime: Runtime) -> ndarray:
-    shares = predictions_of(model, images, runtime).class_probabilities
-    assert shares is not None
-    return shares
+    return softmax(scores_of(model, images, runtime))
 
 
 def predict_together(
-    models: Sequence[Model], images: Images, runtime: Runtime, report: Report = None
+    models: Sequence[Model], images: Images, runtime: Runtime, report: Report = None, novelty: bool = True
 ) -> list[Predictions]:
     """For models of one fit, with shared layers computed once."""
-    parts = runtime.apply(partial(_predictions, models), images, report)
+    bits = 32 if any(model.backbones.stages for model in models) else 16  # a second run of those would cost more
+    parts = runtime.apply(partial(_predictions, models, bits, novelty), images, report)
     return [Predictions.joined(of_one_model) for of_one_model in zip(*parts, strict=True)]
 
 
-def _predictions(models: Sequence[Model], images: Images, threads: int, report: Report) -> list[Predictions]:
-    """All images are scored with 16-bit products, and close calls again in float32, as `predict_proba` does."""
-    if any(model.backbones.stages for model in models):  # a second run of those would cost more than 16 bits save
-        scored = _scores(models, 32, images, threads, report)
-        return [Predictions.of(scores, model.classes) for model, scores in zip(models, scored, strict=True)]
+def _predictions(
+    models: Sequence[Model], bits: int, with_novelty: bool, images: Images, threads: int, report: Report
+) -> list[Predictions]:
+    """What 16-bit products leave as a close call is scored again in float32, as `predict_proba` does."""
+    with_novelty = with_novelty and all(model.familiarity for model in models)
+    textures = np.concatenate(scan(textures_of, images, threads)) if with_novelty else None
     predictions = []
-    for model, scores in zip(models, _scores(models, 16, images, threads, report), strict=True):
-        second, first = np.partition(scores, -2, axis=1)[:, -2:].T
-        if (close := first - second < _CLOSE_CALL).any():
-            scores[close] = _scores([model], 32, subset(images, close), threads, None)[0]
+    for model, outputs in zip(models, _scores(models, bits, with_novelty, images, threads, report), strict=True):
+        scores, novelty = np.split(outputs, [len(model.classes)], 1)
+        if bits == 16:
+            close = decided(scores, model.classes, model.thresholds)[1] < _CLOSE_CALL
+            close |= (np.abs(novelty - 1) < _CLOSE_NOVELTY).any(1)
+            if close.any():
+                outputs[close] = _scores([model], 32, with_novelty, subset(images, close), threads, None)[0]
         if len(models) > 1:
             model._extractors.clear()  # the packed weights of many models would add up
-        predictions.append(Predictions.of(scores, model.classes))
+        found = None
+        if model.familiarity and textures is not None:
+            found = model.familiarity.with_textures(novelty[:, 0], textures)
+        predictions.append(Predictions.of(scores, model.classes, model.thresholds, found))
     return predictions
 
 
@@ -206,15 +250,20 @@ def _classifier_of(model: Model) -> FittedClassifier:
     return model.classifier
 
 
-def _finite_scores(classifier: FittedClassifier, bits: int, features: ndarray) -> ndarray:
+def _finite_scores(classifier: FittedClassifier, bits: int, familiarity: Familiarity | None, features: ndarray) -> ndarray:
     with np.errstate(all="ignore"):
         scores = classifier.scores(features, bits)
+        if familiarity:
+            scores = np.column_stack([scores, familiarity.novelty(features)])
     if not (np.isfinite(features).all() and np.isfinite(scores).all()):
         raise DataError("the scores overflow: the model is damaged, or the pixels are far from the scale of its fit")
     return scores
 
 
-def _scores(models: Sequence[Model], bits: int, images: Images, threads: int, report: Report) -> list[ndarray]:
+def _scores(
+    models: Sequence[Model], bits: int, novelty: bool, images: Images, threads: int, report: Report
+) -> list[ndarray]:
+    """For each model, a column for each class; and with `novelty`, one more for that."""
     first = models[0]
     if len(models) == 1:
         extractor = first.extractor(bits)
@@ -222,7 +271,7 @@ def _scores(models: Sequence[Model], bits: int, images: Images, threads: int, re
         banks = {prefix: filters for model in models for prefix, filters in model.banks.items()}
         weights = Weights(first.scale, banks, Backbones.joined([model.backbones for model in models]))
         extractor = Extractor([model.head for model in models], weights, first.settings.optimize, bits)
-    finish = [partial(_finite_scores, _classifier_of(model), bits) for model in models]
+    finish = [partial(_finite_scores, _classifier_of(m), bits, m.familiarity if novelty else None) for m in models]
     blocks, done = [], 0
     for block in extractor.each_block(images, finish, threads):
         blocks.append(block)

@@ -6,8 +6,11 @@ from numpy import ndarray
 
 from archc.data import Preprocessing
 from archc.data.scale import PixelScale
+from archc.heads.aims import Aims
 from archc.heads.classifiers import FittedClassifier
+from archc.heads.familiarity import Familiarity
 from archc.heads.features import Choice
+from archc.heads.sources import Sources
 from archc.heads.thresholds import Threshold
 from archc.language import Architecture, Shape
 from archc.layers.kind import Banks, Weights
@@ -30,6 +33,9 @@ class ModelParts:
     seen: ndarray | None  # the sorted hashes of the labelled images of the fit, if they were recorded
     choice: Choice
     settings: Settings
+    aims: Aims = field(default_factory=Aims)
+    sources: Sources | None = None  # of a kernel's centres, if they were recorded
+    familiarity: Familiarity | None = None  # if it was recorded
     thresholds: tuple[Threshold, ...] = ()
     stages: dict[str, float] = field(default_factory=dict)  # the seconds that each stage of the fit took
 

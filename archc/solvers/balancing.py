@@ -14,29 +14,22 @@ _MOST_OF_A_CLASS = 1000  # scored images; more would only take time
 _OFFSET_PRIOR = 0.5  # in images: what holds a class's own offset to the trend of its frequency
 
 
-class Balancing(NamedTuple):
-    """Each has an entry for each image's number."""
-
-    labels: ndarray
-    held_out: ndarray
-    folds: ndarray  # −1 for images that are never left out
-
-    def masks(self, only_held_out: bool) -> list[ndarray]:
-        """The images that each fit leaves out, which are never all of a class."""
-        sizes, masks = np.bincount(self.labels), []
-        for fold in range(self.folds.max() + 1):
-            mask = (self.folds == fold) & (self.held_out | (not only_held_out))
-            masks.append(mask & (np.bincount(self.labels[mask], minlength=len(sizes)) < sizes)[self.labels])
-        return [mask for mask in masks if mask.any()]
-
-
 class Correction(NamedTuple):
     slopes: ndarray
     offsets: ndarray
     frequencies: ndarray  # that the corrected probabilities assume
 
+    @classmethod
+    def none(cls, frequencies: ndarray) -> "Correction":
+        return cls(np.ones_like(frequencies, np.float32), np.zeros_like(frequencies, np.float32), frequencies)
+
     def __call__(self, scores: ndarray) -> ndarray:
         return scores * self.slopes + self.offsets
+
+    def weighted(self, factors: ndarray) -> "Correction":
+        """With each class's odds multiplied by its factor."""
+        offsets, shares = np.log(np.maximum(factors, 1e-300)).astype(np.float32), self.frequencies * factors
+        return Correction(self.slopes, self.offsets + offsets, shares / shares.sum())
 
 
 def correction(scores: ndarray, labels: ndarray, class_sizes: ndarray) -> Correction:

@@ -30,11 +30,11 @@ class Blending:
             for sign, grams in zip((1, -1), self._grams, strict=False):
                 grams[block] = kept + sign * negated
 
-    def fit(self, weights: ndarray, width: float, penalty: float) -> LeaveOut:
+    def fit(self, weights: ndarray, width: float, penalty: ndarray | float) -> LeaveOut:
         return LeaveOut(reduce(np.add, self._kernels(weights, width)), self._targets, penalty, self._groups)
 
     def gradient(
-        self, weights: ndarray, width: float, penalty: float, by_output: Callable[[ndarray], ndarray]
+        self, weights: ndarray, width: float, penalty: ndarray | float, by_output: Callable[[ndarray], ndarray]
     ) -> ndarray:
         """Of the loss by the weights' logarithms, given that by the outputs."""
         kernels, (cosines, shrink) = self._kernels(weights, width), self._cosines(weights)
@@ -47,7 +47,7 @@ class Blending:
             total -= np.einsum("bii,i->b", self._grams[0], by_length * shrink**2)
         return width * weights * total
 
-    def weights(self, start: ndarray, width: float, penalty: float, by_output: Callable[[ndarray], ndarray]) -> ndarray:
+    def weights(self, start: ndarray, width: float, penalty: ndarray | float, by_output: Callable[[ndarray], ndarray]) -> ndarray:
         """They sum to one. Few steps, since more would fit the noise of the loss."""
         weights, boldness = start, min(np.sqrt(len(np.unique(self._groups)) / _GROUPS_FOR_FULL_STEPS), 1)
         for step in range(WEIGHING_STEPS):

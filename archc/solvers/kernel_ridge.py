@@ -77,22 +77,28 @@ class KernelMatrix:
 
 
 class KernelRidge:
-    """Solves (K + penalty)·weights = targets for the first so many points, each time from where it last stopped."""
+    """Solves (K + penalties)·weights = targets for the first so many points, each time from where it last stopped."""
 
-    def __init__(self, matrix: KernelMatrix, targets: ndarray, penalty: float, report: Callable[[float], None]) -> None:
+    def __init__(
+        self, matrix: KernelMatrix, targets: ndarray, penalties: ndarray | float, report: Callable[[float], None]
+    ) -> None:
         """`report` hears how many products with the matrix have been taken."""
-        self._matrix, self._targets, self._penalty, self._report = matrix, targets, np.float32(penalty), report
+        self._matrix, self._targets, self._report = matrix, targets, report
+        self._penalty = np.broadcast_to(penalties, len(targets)).astype(np.float32)[:, None]
+        typical = np.median(self._penalty)
+        self._roots = np.sqrt(typical / self._penalty)  # scaled by these, all points have the same penalty
         self.weights = np.zeros_like(targets)
         self.outputs = np.zeros_like(targets)  # K·weights, for all points
         self.products = 0
         with blas_threads(1):
             columns = matrix.first_columns()
-        self._precondition = Nystrom(columns, matrix.diagonal(), penalty, matrix.threads)
+        self._precondition = Nystrom(columns, matrix.diagonal(), self._roots, float(typical), matrix.threads)
 
     def solve(self, count: int, tolerance: float) -> ndarray:
         """Until the residual is `tolerance` of the targets. `count` must not fall from one call to the next."""
         self._precondition.cover(count)
         self._descend(self.weights, self.outputs, np.ones((count, 1), bool), tolerance)
+        self.later_outputs = self.outputs[count:]
         return self.weights
 
     def outputs_without(self, left_out: ndarray, tolerance: float) -> ndarray:
@@ -104,15 +110,15 @@ class KernelRidge:
 
     def _descend(self, weights: ndarray, outputs: ndarray, counted: ndarray, tolerance: float) -> None:
         """In place. `counted` is a mask of the first points, as a column."""
-        count = len(counted)
+        count, roots = len(counted), self._roots[: len(counted)]
         residual = np.where(counted, (self._targets - outputs - self._penalty * weights)[:count], 0)
-        goal = tolerance * np.linalg.norm(np.where(counted, self._targets[:count], 0))
+        goal = tolerance * np.linalg.norm(np.where(counted, roots * self._targets[:count], 0))
         direction, previous = np.zeros_like(weights), 1.0
         with blas_threads(1):
             for _ in range(_MOST_ITERATIONS):
-                if np.linalg.norm(residual) <= goal:
+                if np.linalg.norm(roots * residual) <= goal:
                     break
-                step = np.where(counted, self._precondition(residual), 0)
+                step = np.where(counted, roots * self._precondition(roots * residual), 0)
                 current = _dot(residual, step)
                 direction[:count] = step + current / previous * direction[:count]
                 product = self._matrix.times(direction, lambda share: self._report(self.products + share))

@@ -8,7 +8,7 @@ from scipy import linalg
 class LeaveOut:
     """With G = (K + penalty)⁻¹, a group's residuals without it are its block of G, inverted, times its weights."""
 
-    def __init__(self, matrix: ndarray, targets: ndarray, penalty: float, groups: ndarray) -> None:
+    def __init__(self, matrix: ndarray, targets: ndarray, penalty: ndarray | float, groups: ndarray) -> None:
         square = matrix.copy()
         square.flat[:: len(square) + 1] += penalty
         factor, _ = linalg.cho_factor(square.T, overwrite_a=True, check_finite=False)

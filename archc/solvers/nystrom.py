@@ -12,16 +12,17 @@ _ROWS = 4096  # that a thread takes at a time
 
 
 class Nystrom:
-    """K + penalty ≈ basis·basisᵀ + shift, which Woodbury's identity inverts."""
+    """R·K·R + penalty ≈ basis·basisᵀ + shift, which Woodbury's identity inverts. R scales each point by its root."""
 
-    def __init__(self, first_columns: ndarray, diagonal: ndarray, penalty: float, threads: int) -> None:
+    def __init__(self, first_columns: ndarray, diagonal: ndarray, roots: ndarray, penalty: float, threads: int) -> None:
         corner = first_columns[: first_columns.shape[1]].astype(np.float64)
         factor = linalg.cholesky(corner + 2e-3 * np.eye(len(corner)), lower=True, check_finite=False)
         self._basis = linalg.solve_triangular(
             factor.astype(np.float32), first_columns.T, lower=True, overwrite_b=True, check_finite=False
         ).T
         left_over = diagonal - np.einsum("ij,ij->i", self._basis, self._basis)
-        self._shift = penalty + max(float(left_over.mean()), 0)
+        self._basis *= roots
+        self._shift = penalty + max(float((left_over[:, None] * roots**2).mean()), 0)
         self._gram, self._rows, self._threads = np.zeros_like(corner), 0, threads
 
     def cover(self, count: int) -> None:

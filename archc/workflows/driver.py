@@ -15,7 +15,7 @@ from archc.execution.shard import Shard, collected
 from archc.fitting.checkpoints import Checkpoints
 from archc.fitting.context import FitContext
 from archc.fitting.executor import Executor, HeldImages
-from archc.fitting.head_fitting import OuterFolds
+from archc.fitting.head_fitting import Scoring
 from archc.fitting.training_set import TrainingSet
 from archc.language import Architecture
 from archc.layers.kind import Banks, Weights
@@ -35,18 +35,19 @@ def fit_together(
     context: FitContext,
     test: Images | None = None,
     frozen: Weights | None = None,
-    folds: OuterFolds | None = None,
+    scoring: Scoring | None = None,
 ) -> Iterator[list[Model]]:
     """Yield models as they are finished. Scoring `test` is left room for, but not done. `frozen` banks are kept.
 
     All that are fitted on the same images, which is all with the same Shift, share one graph.
     """
+    scoring = scoring or Scoring()
     for copies in dict.fromkeys(architecture.shifts for architecture in architectures):
         alike = [architecture for architecture in architectures if architecture.shifts == copies]
-        problem = replace(training.problem(test), outer_folds=len(folds.masks) if folds else 0)
+        problem = replace(training.problem(test), outer_folds=len(scoring.outer))
         graph = build_graph(alike, problem.with_copies(copies), context.settings.optimize)
         with closing(context.progress):
-            yield from _fit_graph(graph, training, copies, context, frozen, folds)
+            yield from _fit_graph(graph, training, copies, context, frozen, scoring)
 
 
 def _fit_graph(
@@ -55,7 +56,7 @@ def _fit_graph(
     copies: int,
     context: FitContext,
     frozen: Weights | None,
-    folds: OuterFolds | None,
+    scoring: Scoring,
 ) -> Iterator[list[Model]]:
     runtime, settings, progress, budget, backbones = context
     key = None
@@ -74,7 +75,7 @@ def _fit_graph(
     with _held(training, copies, context, start["plan"]) as images:
         scale = frozen.scale if frozen else _pixel_scale(images, settings.seed, budget.client.threads)
         first = Executor(
-            **start, images=images, context=context._replace(backbones=backbones), scale=scale, folds=folds
+            **start, images=images, context=context._replace(backbones=backbones), scale=scale, scoring=scoring
         )
         progress.expect(first.plan.seconds(1 / machine.core_flops()))
         yield from _models(first)
@@ -90,6 +91,7 @@ def _models(run: Executor) -> Iterator[list[Model]]:
         "preprocessing": training.preprocessing,
         "scale": run.scale,
         "settings": run.context.settings,
+        "aims": training.aims,
     }
     seen = np.unique(training.fingerprints["content"])
     for finished in run.run():
@@ -99,8 +101,10 @@ def _models(run: Executor) -> Iterator[list[Model]]:
                 backbones=run.context.backbones.only(head.backbones),
                 classifier=classifier, classes=training.targets.classes[: None if classifier else 0],
                 class_frequencies=frequencies, seen=seen, choice=choice, stages=run.seconds_for(head),
+                thresholds=thresholds, familiarity=familiarity,
+                sources=None if centres is None else training.sources(centres, len(centres) == run.plan.problem.images),
             )
-            for head, choice, classifier, frequencies in finished
+            for head, choice, classifier, frequencies, thresholds, centres, _, familiarity in finished
         ]  # fmt: skip
 
 

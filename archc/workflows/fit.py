@@ -1,5 +1,6 @@
 """Fitting on arrays."""
 
+from collections.abc import Mapping
 from contextlib import closing
 from typing import Any
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from archc.data import Dataset, Split, as_images, as_labels
 from archc.errors import DataError
+from archc.heads.aims import ClassWeight
 from archc.language import Architecture, Conv
 from archc.model.model import Model
 from archc.runtimes import runtime_for
@@ -23,7 +25,8 @@ def fit(
     validation: tuple[Any, Any] | None = None,
     groups: Any = None,
     unlabeled: Any = None,
-    class_weight: str | None = "auto",
+    class_weight: ClassWeight = "auto",
+    recall: Mapping[Any, float] | None = None,
     pretrained: bool = True,
     time: str | float | None = None,
     progress: bool = False,
@@ -48,7 +51,7 @@ def fit(
     dataset = Dataset("arrays", _split(images, labels, groups), validation and _split(*validation), unlabeled=others)
     with (
         runtime_for(cluster, options.threads) as runtime,
-        closing(Trial.of("", dataset, class_weight, runtime, options, progress)) as trial,
+        closing(Trial.of("", dataset, class_weight, runtime, options, progress, recall=recall)) as trial,
     ):
         model = trial.run(recipe, labels is not None).model
     assert model is not None

@@ -1,9 +1,10 @@
 """One choice of training images and seed, and the fits that make its result."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy import ndarray
@@ -13,11 +14,13 @@ from archc.data.arrays import format_shape
 from archc.data.grouping import GroupedSplit, RepeatShots, grouped, with_repeats_of
 from archc.data.images import concatenate, resident_bytes
 from archc.data.outer_folds import OuterFold, cross_validates, outer_folds
+from archc.data.stored_paths import stored_paths
 from archc.errors import DataError
 from archc.fitting.context import FitContext
-from archc.fitting.head_fitting import OuterFolds
+from archc.fitting.head_fitting import Scoring
 from archc.fitting.training_set import TrainingSet, digest_of
-from archc.heads.targets import ClassLabels, balances
+from archc.heads.aims import Aims, ClassWeight
+from archc.heads.targets import ClassLabels
 from archc.language import Architecture
 from archc.model.model import Predictions, predict_together
 from archc.plan.lowering import lower_head
@@ -30,6 +33,7 @@ from archc.support import cache
 from archc.support.progress import progress_for
 from archc.support.settings import Settings
 from archc.workflows.driver import fit_together
+from archc.workflows.own_scores import OwnScores, evaluation_of
 from archc.workflows.preset_choice import PresetChoice
 from archc.workflows.presets import Recipe
 from archc.workflows.recipes import settled, sizes_of
@@ -43,10 +47,14 @@ class Trial:
     preprocessing: Preprocessing
     balanced: bool
     context: FitContext
+    aims: Aims
+    out_of_fold: bool  # whether results are to have the training images' own scores, and a learning curve
+    weights: ndarray | None  # of the training split's images
 
     @classmethod
     def of(
-        cls, name: str, dataset: Dataset, class_weight: str | None, runtime: Runtime, settings: Settings, progress: bool
+        cls, name: str, dataset: Dataset, class_weight: ClassWeight, runtime: Runtime, settings: Settings, progress: bool,
+        *, recall: Mapping[Any, float] | None = None, out_of_fold: bool = False, weights: ndarray | None = None,
     ) -> "Trial":
         """Test images have no part in the grouping of repeat shots, so they cannot change a model."""
         train, validation = dataset.train, dataset.validation
@@ -59,7 +67,7 @@ class Trial:
             if images is not None and images.shape[1:] != train.images.shape[1:]:
                 sizes = format_shape(images.shape[1:]), format_shape(train.images.shape[1:])
                 raise DataError("the {} images are {}, but the training images are {}".format(part, *sizes))
-        balanced = balances(class_weight, train.labels)
+        aims = Aims.of(class_weight, recall, train.labels)
         held = sum(resident_bytes(images) for images in (*parts.values(), dataset.test_images) if images is not None)
         budget = runtime.budget(settings, held)
         splits = grouped([train, validation] if validation else [train], runtime.scan, settings.cores)
@@ -68,7 +76,7 @@ class Trial:
         )
         key = cache.key_of(digest_of(train.images, splits[0].fingerprints)) if settings.cache else None
         context = FitContext(runtime, settings, progress_for(progress), budget, Backbones(memo=Memo(key)))
-        return cls(name, dataset, splits, preprocessing, balanced, context)
+        return cls(name, dataset, splits, preprocessing, aims.balances(train.labels, weights), context, aims, out_of_fold, weights)
 
     def close(self) -> None:
         self.context.backbones.close()
@@ -76,24 +84,27 @@ class Trial:
     def training_set(self, has_labels: bool = True) -> TrainingSet:
         names = np.concatenate([split.labels for split in self.splits])
         labels = encode_labels(names, len(names)) if has_labels else (names, names[:1])
-        more = {"preprocessing": self.preprocessing, "unlabeled": self.dataset.unlabeled}
+        more: dict[str, Any] = {"preprocessing": self.preprocessing, "unlabeled": self.dataset.unlabeled}
+        more |= {"aims": self.aims, "paths": stored_paths(self.dataset, *self.splits)}
+        if self.weights is not None:  # validation images count as much as the mean training image
+            more["weights"] = np.pad(self.weights, (0, len(names) - len(self.weights)), "mean")
         return TrainingSet.of(self.splits, ClassLabels(*labels, self.balanced), self.context.settings.seed, **more)
 
     def results(
-        self, architectures: Sequence[Architecture], training: TrainingSet, folds: OuterFolds | None = None
+        self, architectures: Sequence[Architecture], training: TrainingSet, scoring: Scoring | None = None
     ) -> Iterator[Result]:
         """As they are finished. A result's `seconds` is the time of the stages that it needed, shared or not."""
         (runtime, _, progress, *_), test = self.context, self.dataset.test
         if self.name:
             progress.note(self.name)
         repeats = RepeatShots.among(self.splits)
-        for models in fit_together(architectures, training, self.context, self.dataset.test_images, folds=folds):
+        for models in fit_together(architectures, training, self.context, self.dataset.test_images, scoring=scoring):
             results = [Result.of(model, repeats, self.balanced) for model in models]
             if test:
                 start = time.perf_counter()
                 # Files were read as the training images were, but arrays may have any shape and scale.
                 images = test.images if self.dataset.preprocessing else models[0].checked(test.images, runtime)
-                predictions = predict_together(models, images, runtime, progress.update)
+                predictions = predict_together(models, images, runtime, progress.update, self.out_of_fold)
                 evaluations = [Evaluation(self._test[0], each, "test", self._test[1]) for each in predictions]
                 seconds = time.perf_counter() - start
                 results = [r.scored(e).with_stage("test", seconds) for r, e in zip(results, evaluations, strict=True)]
@@ -115,39 +126,44 @@ class Trial:
         """A fit on all images, with the score of fits that each left some out."""
         train, folds = self.splits[0], outer_folds(self.splits, self.context.settings.seed)
         result = self.run(recipe, outer=folds)
-        if result.evaluation or not folds:
-            return result
+        if folds and not result.evaluation:
+            result = self._scored_by_whole_fits(result, folds)
+        if self.out_of_fold and result.evaluation and cross_validates(len(train)):  # those scores chose nothing
+            return replace(result, out_of_fold=replace(result.evaluation, scored_on="out-of-fold"))
+        return result
+
+    def _fitted(self, architecture: Architecture, training: TrainingSet, outer: Sequence[OuterFold]) -> Result:
+        problem, masks = training.problem().with_copies(architecture.shifts), []
+        if Scoring.serves_outer_folds(lower_head(architecture, problem.shape), problem):
+            masks = [np.isin(training.groups_by_number, training.groups[fold.scored]) for fold in outer]
+        by_whole_fits = bool(outer) and not masks and cross_validates(len(self.splits[0]))
+        scoring = Scoring(masks, self.out_of_fold and not by_whole_fits)
+        (result,) = self.results([architecture], training, scoring)
         assert result.model is not None
-        start, predictions = time.perf_counter(), []
+        own = OwnScores(self.splits, training, scoring)
+        if scoring.out_of_fold:
+            result = replace(result, out_of_fold=own.out_of_fold(result.model.thresholds), learning_curve=scoring.curve)
+        return result.scored(own.of_outer_folds(self._scored_on)) if masks else result
+
+    def _scored_by_whole_fits(self, result: Result, folds: Sequence[OuterFold]) -> Result:
+        assert result.model is not None
+        start, parts = time.perf_counter(), []
         for number, (splits, scored) in enumerate(folds, 1):
             name = f"no test split: fit {number} of {len(folds)} leaves out {len(scored):,} images to score on"
             # The folds share one scale, which a fold of dark images must not seem to contradict.
-            dataset = replace(self.dataset, test=train.take(scored), preprocessing=self.preprocessing)
-            evaluation = (
-                replace(self, name=name, dataset=dataset, splits=splits).run(result.model.architecture).evaluation
-            )
-            assert evaluation is not None
-            predictions.append(evaluation.predictions.among(result.model.classes))
-        evaluation = self._evaluation(folds, Predictions.joined(predictions))
-        return result.scored(evaluation).with_stage(evaluation.scored_on, time.perf_counter() - start)
+            dataset = replace(self.dataset, test=self.splits[0].take(scored), preprocessing=self.preprocessing)
+            trial = replace(self, name=name, dataset=dataset, splits=splits)
+            (fitted,) = trial.results([result.model.architecture], trial.training_set())
+            assert fitted.evaluation is not None
+            parts.append(fitted.evaluation.predictions.among(result.model.classes))
+        rows = np.concatenate([fold.scored for fold in folds])
+        evaluation = evaluation_of(self.splits[:1], rows, Predictions.joined(parts), self._scored_on)
+        return result.scored(evaluation).with_stage(self._scored_on, time.perf_counter() - start)
 
-    def _fitted(self, architecture: Architecture, training: TrainingSet, outer: Sequence[OuterFold]) -> Result:
-        problem, folds = training.problem().with_copies(architecture.shifts), None
-        if outer and OuterFolds.serve(lower_head(architecture, problem.shape), problem):
-            groups = training.groups_by_number
-            folds = OuterFolds([np.isin(groups, training.groups[fold.scored]) for fold in outer])
-        (result,) = self.results([architecture], training, folds)
-        if not folds:
-            return result
-        numbers, scores = map(np.concatenate, zip(*folds.scored, strict=True))
-        wanted, order = training.numbers[np.concatenate([fold.scored for fold in outer])], np.argsort(numbers)
-        scores = scores[order[np.searchsorted(numbers, wanted, sorter=order)]]
-        return result.scored(self._evaluation(outer, Predictions.of(scores, training.targets.classes)))
-
-    def _evaluation(self, folds: Sequence[OuterFold], predictions: Predictions) -> Evaluation:
-        split = self.splits[0].take(np.concatenate([fold.scored for fold in folds]))
-        scored_on = "cross-validation" if cross_validates(len(self.splits[0])) else "held-out"
-        return Evaluation(split, predictions, scored_on, np.zeros(len(split), bool))
+    @property
+    def _scored_on(self) -> str:
+        """Without a test split."""
+        return "cross-validation" if cross_validates(len(self.splits[0])) else "held-out"
 
     @cached_property
     def _test(self) -> tuple[Split, ndarray]:

@@ -1,0 +1,49 @@
+"""Which training image each of a kernel's centres is."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy import ndarray
+
+from archc.support.stored_arrays import StoredArrays
+
+
+@dataclass(frozen=True, eq=False)
+class Sources:
+    """An entry for each centre."""
+
+    labels: ndarray  # indices into the classes
+    groups: ndarray  # shared by an image, its copies, its repeat shots and its given group
+    hashes: ndarray  # of the pixels
+    copies: ndarray  # true for those that Shift made
+    paths: tuple[str, ...]  # relative to the data; empty for images that came as arrays
+    weights: ndarray  # of the samples
+    complete: bool  # whether every training image is a centre
+
+    def store(self) -> dict[str, ndarray]:
+        text = "".join(f"{path}\0" for path in self.paths).encode(errors="surrogatepass")
+        return {
+            "sources.labels": self.labels.astype(np.int32),
+            "sources.groups": self.groups.astype(np.int32),
+            "sources.hashes": self.hashes,
+            "sources.copies": self.copies,
+            "sources.paths": np.frombuffer(text, np.uint8),
+            "sources.weights": self.weights.astype(np.float32),
+            "sources.complete": np.array(self.complete),
+        }
+
+    @classmethod
+    def restore(cls, centres: int, classes: int, stored: StoredArrays) -> "Sources":
+        stored = stored._replace(stem="sources.")
+        labels, groups = (stored.array(name, centres, dtype=np.int32) for name in ("labels", "groups"))
+        weights, text = stored.array("weights", centres), stored.array("paths", None, dtype=np.uint8)
+        if np.count_nonzero(text == 0) != centres or text[-1:].any():
+            raise ValueError("it has not one path for each centre")
+        if ((labels < 0) | (labels >= classes) | (groups < 0) | (groups >= centres) | (weights <= 0)).any():
+            raise ValueError("a centre's class, group or weight is out of range")
+        return cls(
+            labels, groups, stored.array("hashes", centres, dtype=np.uint64),
+            stored.array("copies", centres, dtype=np.bool_),
+            tuple(text.tobytes().decode(errors="surrogatepass").split("\0")[:-1]),
+            weights, bool(stored.array("complete", dtype=np.bool_)),
+        )  # fmt: skip
