@@ -1,15 +1,21 @@
 """archc as scikit-learn estimators."""
 
 import math
+import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
 from numpy import ndarray
+from scipy import special
 
 from archc.data import as_labels
+from archc.data.flat_rows import plain_image_shape
 from archc.errors import DataError
 from archc.language import Architecture, ShapeError
+from archc.model.model import scores_of
+from archc.runtimes.local import LocalRuntime
+from archc.solvers.calibration import softmax
 from archc.support.extras import require
 from archc.workflows.fit import fit, needs_labels
 from archc.workflows.presets import as_recipe
@@ -53,18 +59,26 @@ class _ArchEstimator(BaseEstimator):
         tags.input_tags.three_d_array = True
         return tags
 
-    def _fit(self, x: ndarray, labels: ndarray | None, groups: Any) -> None:
-        settings = self.get_params()
+    def _fit(self, x: ndarray, labels: ndarray | None, **given: Any) -> None:
+        settings = self.get_params() | given
         architecture, image_shape = settings.pop("architecture"), settings.pop("image_shape")
-        if isinstance(self.class_weight, Mapping):
-            settings["class_weight"] = "none"
+        cause = None
+        if x.ndim == 2 and image_shape is None and (shape := plain_image_shape(x)):
+            cause = (
+                f"these rows of {x.shape[1]:,} values look like flattened images; give image_shape={shape}, "
+                f"or image_shape=(1, 1, {x.shape[1]}) if they are features"
+            )
+            if not isinstance(as_recipe(architecture), Architecture):  # a preset would take no filters
+                raise DataError(cause)
         try:
-            self.model_ = fit(architecture, self._images(x), labels, groups=groups, **settings)
+            self.model_ = fit(architecture, self._images(x), labels, **settings)
         except ShapeError as error:
             if x.ndim > 2 or image_shape is not None:
                 raise
             cause = f"without image_shape, each row is a 1×1×{x.shape[1]} map, and {error.cause}"
             raise ShapeError(cause, "give image_shape=(height, width, channels)") from error
+        if cause:
+            warnings.warn(cause, stacklevel=3)
 
     def _labelled(self, x: Any, y: Any) -> tuple[ndarray, ndarray, ndarray]:
         """The checked array, the classes, and the labels as a model file can hold them."""
@@ -92,21 +106,41 @@ class ArchClassifier(ClassifierMixin, _ArchEstimator):
     The other parameters are those of `archc.fit`. Once fitted, `model_` is the `archc.Model`.
     """
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+    def fit(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> Self:
         """The rows of each of `groups` stay on one side of the split that chooses the penalty."""
-        x, self.classes_, labels = self._labelled(X, y)
-        self._fit(x, labels, groups)
-        if isinstance(self.class_weight, Mapping):
-            self.model_ = self.model_.reweighted([self.class_weight.get(name, 1) for name in self.classes_])
+        x, classes, labels = self._labelled(X, y)
+        self._fit(x, labels, groups=groups, sample_weight=sample_weight, **self._class_weight(classes))
+        self.classes_ = classes[np.isin(as_labels(classes, len(classes)), self.model_.classes)]  # that have any weight
         return self
 
     def predict(self, X: Any) -> ndarray:
-        probabilities = self.predict_proba(X)
-        return self.classes_[probabilities.argmax(1)]
+        scores = self._scores(X)
+        return self.classes_[scores.argmax(1)]
 
     def predict_proba(self, X: Any) -> ndarray:
-        images = self._new_images(X)
-        return self.model_.predict_proba(images)
+        return softmax(self._scores(X))
+
+    def predict_log_proba(self, X: Any) -> ndarray:
+        """Finite, even where the probability rounds to zero."""
+        return special.log_softmax(self._scores(X), 1)
+
+    def decision_function(self, X: Any) -> ndarray:
+        """Scores whose softmax is the probabilities; or for two classes, the second's log-odds."""
+        scores = self._scores(X)
+        return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
+
+    def _scores(self, x: Any) -> ndarray:
+        images, runtime = self._new_images(x), LocalRuntime(self.threads)
+        return scores_of(self.model_, self.model_.checked(images, runtime), runtime)
+
+    def _class_weight(self, classes: ndarray) -> dict[str, Any]:
+        """A dict may name classes that one fold of a search lacks, unless it also misses some that it has."""
+        if not isinstance(self.class_weight, Mapping):
+            return {}
+        names = dict(zip(classes.tolist(), as_labels(classes, len(classes)).tolist(), strict=True))
+        is_whole = names.keys() <= self.class_weight.keys()
+        weights = self.class_weight.items()
+        return {"class_weight": {names.get(key, key): value for key, value in weights if key in names or not is_whole}}
 
 
 class ArchTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _ArchEstimator):
@@ -118,7 +152,9 @@ class ArchTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _ArchEs
             x, _, labels = self._labelled(X, y)
         else:
             x, labels = validate_data(self, X, allow_nd=True), None
-        self._fit(x, labels, groups)
+        self._fit(
+            x, labels, groups=groups, **({"class_weight": "none"} if isinstance(self.class_weight, Mapping) else {})
+        )
         self._n_features_out = self.model_.head.features
         return self
 

@@ -5,6 +5,8 @@ import numpy as np
 import onnxruntime
 import pytest
 from pictures import SMALL, striped_set
+from scipy import ndimage, special
+from sklearn.datasets import load_digits
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
@@ -12,6 +14,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import archc
+from archc.data.flat_rows import plain_image_shape
 from archc.sklearn import ArchClassifier, ArchTransformer
 
 IMAGES, LABELS = striped_set(60)
@@ -81,3 +84,43 @@ def test_a_transformer_without_labels_gives_features_and_makes_up_no_classes(tmp
     model.export(tmp_path / "m.onnx")
     (features,) = onnxruntime.InferenceSession(tmp_path / "m.onnx").run(["features"], {"images": images.astype("f4")})
     assert features == pytest.approx(transformer.transform(images), abs=1e-3)
+
+
+def test_scores_and_their_logarithms():
+    fitted = ArchClassifier(SMALL).fit(IMAGES, LABELS)
+    shares = fitted.predict_proba(IMAGES)
+    assert np.exp(fitted.predict_log_proba(IMAGES)) == pytest.approx(shares)
+    assert special.softmax(fitted.decision_function(IMAGES), 1) == pytest.approx(shares)
+    fitted.fit(IMAGES, LABELS == 1)
+    assert special.expit(fitted.decision_function(IMAGES)) == pytest.approx(fitted.predict_proba(IMAGES)[:, 1])
+
+
+def test_a_dict_of_class_weights_multiplies_the_odds():
+    plain, weighted = (
+        ArchClassifier(SMALL, class_weight=each).fit(IMAGES, LABELS * 1.0).predict_log_proba(IMAGES)
+        for each in (None, {0: 1, 1: 50, 2: 1, 3: 7})
+    )
+    assert (weighted - plain) @ [-1, 1, 0] == pytest.approx(np.log(50), abs=1e-4)
+    with pytest.raises(archc.SettingsError, match="none of the classes"):
+        ArchClassifier(SMALL, class_weight={"one": 2}).fit(IMAGES, LABELS)
+
+
+def test_a_class_without_weight_is_no_class():
+    fitted = ArchClassifier(SMALL).fit(IMAGES, LABELS, sample_weight=LABELS != 1)
+    assert fitted.classes_.tolist() == np.unique(fitted.predict(IMAGES)).tolist() == [0, 2]
+
+
+def test_flattened_images_get_a_message():
+    with pytest.raises(archc.DataError, match=r"image_shape=\(8, 8\)"):
+        ArchClassifier().fit(*load_digits(return_X_y=True))
+    with pytest.warns(UserWarning, match="flattened images"):
+        ArchClassifier("Ridge").fit(ROWS, LABELS)
+
+
+def test_which_rows_are_plainly_images():
+    random = np.random.default_rng(0)
+    colour = ndimage.gaussian_filter(random.normal(size=(40, 16, 24, 3)), (0, 2, 2, 0.7))
+    for images in (colour, colour[..., 0]):
+        assert plain_image_shape(images.reshape(40, -1)) == images.shape[1:]
+    features = random.normal(size=(40, 576))
+    assert [plain_image_shape(rows) for rows in (features, features.cumsum(1), features * 0)] == [None] * 3

@@ -11,7 +11,7 @@ from xxhash import xxh3_128
 from archc.data import Images, Preprocessing, holdout, merged_groups, stratified_sample
 from archc.data.fingerprints import canonical_numbers, fingerprints_of
 from archc.data.grouping import GroupedSplit
-from archc.data.images import Scan, concatenate, resident_bytes, subset
+from archc.data.images import Scan, concatenate, resident_bytes, sources, subset
 from archc.data.splits import numbered
 from archc.execution.shard import Shard
 from archc.execution.shifting import Shifting
@@ -80,7 +80,7 @@ class TrainingSet:
         """Its images, followed by so many shifted copies of each that is not held out. No pixel is read."""
         size = len(self.images)
         # In the order of their numbers, the order in which they came does not even change the rounding.
-        reordered = isinstance(self.images, ndarray) and size <= _MOST_REORDERED
+        reordered = size <= _MOST_REORDERED and all(isinstance(source, ndarray) for source in sources(self.images))
         first = np.argsort(self.numbers) if reordered else np.arange(size)
         originals = first[~self.held_out[first]]
         rows = np.concatenate([first, *[originals] * copies])

@@ -14,7 +14,6 @@ from archc.errors import SettingsError
 ClassWeight = str | Mapping[Any, float] | None
 
 _MOST_EVEN_RATIO = 3  # of the commonest class to the rarest
-_MOST_EVEN_WEIGHTS = 2  # the same for the classes' mean sample weights
 _MOST_NAMED = 20
 
 
@@ -56,11 +55,10 @@ class Aims:
             raise SettingsError("not all classes may have a weight of zero")
         return aims
 
-    def balances(self, labels: ndarray, weights: ndarray | None = None) -> bool:
-        """Whether all classes count as equally frequent. "auto" gives way to sample weights that favour a class."""
-        _, codes, sizes = np.unique(labels, return_inverse=True, return_counts=True)
-        means = np.bincount(codes, weights) / sizes
-        lopsided = sizes.max() > _MOST_EVEN_RATIO * sizes.min() and means.max() <= _MOST_EVEN_WEIGHTS * means.min()
+    def balances(self, labels: ndarray) -> bool:
+        """Whether a fit on these labels treats all classes as equally frequent."""
+        sizes = np.unique(labels, return_counts=True)[1]
+        lopsided = sizes.max() > _MOST_EVEN_RATIO * sizes.min()
         return bool(self.class_weight == "balanced" or (self.class_weight == "auto" and lopsided))
 
     def factors_of(self, classes: ndarray) -> ndarray:

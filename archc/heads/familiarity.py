@@ -23,7 +23,8 @@ _PLAINLY_NOVEL = 2  # the least novelty of a blank frame, or of noise
 _FURTHEST = 1e3  # along one axis of a sketch
 
 
-class Sketcher(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Sketcher:
     """Folds the features onto few axes with random signs, which keeps distances and owes nothing to any one image."""
 
     factors: ndarray  # for the first so many features
@@ -91,7 +92,9 @@ class Familiarity(PacksWeights):
 
     def with_textures(self, novelty: ndarray, textures: ndarray) -> ndarray:
         (contrast, roughness), (flattest, roughest) = textures.T, self._texture_limits
-        return np.maximum(novelty, np.float32(_PLAINLY_NOVEL) * ((contrast < flattest) | (roughness / roughest > contrast)))
+        return np.maximum(
+            novelty, np.float32(_PLAINLY_NOVEL) * ((contrast < flattest) | (roughness / roughest > contrast))
+        )
 
     def export(self, graph: Builder, features: Value, images: Value, height: int) -> Value:
         """The novelty, from features and from raw N×H×W×C images of the fit's size."""
@@ -105,7 +108,10 @@ class Familiarity(PacksWeights):
         kernel = graph.op("Exp", graph.op("Mul", graph.op("Relu", apart), -RATE))
         explained = squares(graph.op("MatMul", kernel, inverse_root(references)), 1)
         novelty = graph.op("Div", graph.op("Log", graph.op("Max", explained, LEAST_EXPLAINED)), -self.limit)
-        rows, (flattest, roughest) = graph.op("Slice", images, [0], [height], [1], [_row_step(height)]), self._texture_limits
+        rows, (flattest, roughest) = (
+            graph.op("Slice", images, [0], [height], [1], [_row_step(height)]),
+            self._texture_limits,
+        )
         contrast = squares(graph.op("Sub", rows, graph.op("ReduceMean", rows, [1, 2])), 1, 2, 3)
         steps = graph.op("Sub", graph.op("Slice", rows, [1], [2**31], [2]), graph.op("Slice", rows, [0], [-1], [2]))
         rough = graph.op("Greater", graph.op("Div", squares(steps, 1, 2, 3), roughest), contrast)
@@ -113,7 +119,7 @@ class Familiarity(PacksWeights):
         return graph.op("Max", novelty, graph.op("Where", odd, float(_PLAINLY_NOVEL), 0.0))
 
     def store(self) -> dict[str, ndarray]:
-        arrays = self.sketcher._asdict() | self.references._asdict() | {"limit": np.array(self.limit)}
+        arrays = vars(self.sketcher) | self.references._asdict() | {"limit": np.array(self.limit)}
         return {f"familiarity.{name}": array for name, array in arrays.items()}
 
     @classmethod

@@ -152,7 +152,9 @@ class KernelFit:
         def report(products: float) -> None:  # the first also computes the matrix
             features.report(min(0.15 + 0.5 * min(products, 1) + 0.35 * products / KERNEL_ITERATIONS, 0.98))
 
-        return KernelRidge(KernelMatrix(*kernel, *features.kernel_storage, features.threads), targets, penalties, report)
+        return KernelRidge(
+            KernelMatrix(*kernel, *features.kernel_storage, features.threads), targets, penalties, report
+        )
 
     def _drop_easy_points(self, choice: Choice) -> None:
         """Those that a classifier on the fair sample already gets right by the widest margins."""

@@ -126,8 +126,12 @@ def _scale(facts: Mapping[str, Any], channels: ndarray | None, preprocessing: Pr
         raise ValueError(f"{dtype} is no type of pixels")
     # Version 1 says only whether files could be brought to the pixels' scale, which negative ones rule out.
     signed = bool(facts.get("signed", preprocessing.white is None and dtype.kind != "u"))
-    black, white = -checked_number(-facts.get("black", 0), "black"), checked_number(facts.get("white", 255), "white")
+    black, white = (_signed(facts.get(name, usual), name) for name, usual in (("black", 0), ("white", 255)))
     if white <= black:
         raise ValueError("its white is no brighter than its black")
     means, factors = ((), ()) if channels is None else map(tuple, channels.tolist())
     return PixelScale(gain, peak, dtype.name, signed, means, factors, black, white)
+
+
+def _signed(value: Any, name: str) -> float:
+    return math.copysign(checked_number(abs(value), name), value)

@@ -12,6 +12,7 @@ from numpy import ndarray
 
 from archc.data import Images, as_images, as_labels, subset
 from archc.data.arrays import format_shape
+from archc.data.files.pictures import are_pictures, listed, read_pictures
 from archc.data.images import scan
 from archc.errors import DataError, SettingsError
 from archc.execution.inference import Extractor
@@ -34,6 +35,8 @@ from archc.runtimes.local import LocalRuntime
 from archc.runtimes.protocol import Report, Runtime
 from archc.solvers.balancing import Correction
 from archc.solvers.calibration import softmax
+from archc.support.arguments import public
+from archc.support.views import View
 
 _CLOSE_CALL = 0.15  # between the two best scores: about seven times what 16-bit products typically move them
 _CLOSE_NOVELTY = 0.02  # from its limit
@@ -41,7 +44,8 @@ _CLOSE_NOVELTY = 0.02  # from its limit
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Model(ModelParts):
-    """Takes images as N×H×W or N×H×W×C arrays, of the size and on the scale that it was fitted on.
+    """Takes paths, Pillow images, bytes and open files, one or many and of any size; or N×H×W or N×H×W×C arrays, of
+    the size and on the scale that it was fitted on.
 
     An image's results are the same, bit for bit, whatever other images come with it. A `cluster` is as for
     `archc.fit`.
@@ -49,30 +53,36 @@ class Model(ModelParts):
 
     _extractors: dict[int, Extractor] = field(default_factory=dict, init=False)
 
+    @public()
     def predict(self, images: Any, *, cluster: Any = None) -> ndarray:
         """Each image's most probable class, unless a threshold for a wanted recall decides otherwise."""
         with runtime_for(cluster, self.settings.threads) as runtime:
             return predict_together([self], self.checked(images, runtime), runtime, novelty=False)[0].labels
 
+    @public()
     def predict_proba(self, images: Any, *, cluster: Any = None) -> ndarray:
         """N × classes."""
         with runtime_for(cluster, self.settings.threads) as runtime:
             return probabilities_of(self, self.checked(images, runtime), runtime)
 
+    @public()
     def predictions(self, images: Any, *, cluster: Any = None) -> Predictions:
         """The labels, the probabilities and the unfamiliar flags, from one pass."""
         with runtime_for(cluster, self.settings.threads) as runtime:
             return predictions_of(self, self.checked(images, runtime), runtime)
 
+    @public()
     def unfamiliar(self, images: Any, *, cluster: Any = None) -> ndarray | None:
         """Whether each image is unlike those of the fit. None for a model of format 1 or 2, which cannot tell."""
         return self.predictions(images, cluster=cluster).unfamiliar
 
+    @public()
     def score(self, images: Any, labels: Any, *, cluster: Any = None) -> float:
         """The accuracy, from 0 to 1. Labels are compared as text."""
         predicted = self.predict(images, cluster=cluster)
         return float(np.mean(predicted.astype(str) == self.known(as_labels(labels, len(predicted))).astype(str)))
 
+    @public()
     def transform(self, images: Any, layer: int | str | None = None) -> ndarray:
         """The features that the classifier gets, N × features; or the maps after one layer, N×H×W×C.
 
@@ -83,14 +93,31 @@ class Model(ModelParts):
         features = extractor.features(self.checked(images, LocalRuntime(self.settings.threads)), self.settings.cores)
         return features.reshape(-1, *head.outputs[0].shape) if head else features
 
-    def save(self, path: str | PathLike[str]) -> None:
-        """Write one file, whole or not at all, that `archc.load` reads."""
-        write_model(self, Path(path))
+    @public()
+    def show_filters(self) -> View:
+        """For a notebook: the filters that look at the pixels."""
+        from archc.model.views import filters_view  # brings in the imaging libraries
 
+        return filters_view(self)
+
+    @public()
+    def show_maps(self, image: Any, layer: int | str | None = None) -> View:
+        """For a notebook: one image's maps after a layer, which is as for `transform`."""
+        from archc.model.views import maps_view
+
+        return maps_view(self, self.transform, image, layer)
+
+    @public()
+    def save(self, path: Any) -> None:
+        """Write one file, whole or not at all, that `archc.load` reads. `path` may be an open binary file."""
+        write_model(self, path)
+
+    @public()
     def export(self, path: str | PathLike[str]) -> None:
         """Write an ONNX model that takes raw pixels, N×H×W×C in float32, and gives `predict_proba`."""
         export(self, Path(path))
 
+    @public()
     def reweighted(self, weights: Sequence[float]) -> "Model":
         """With each class's odds multiplied by its weight, and without thresholds."""
         classifier, factors = _classifier_of(self), np.array(weights, float)
@@ -102,7 +129,9 @@ class Model(ModelParts):
             raise SettingsError("each class needs a finite weight from 0, and not all may be 0")
         known = self.class_frequencies
         _, offsets, shares = Correction.none(np.ones(len(factors)) if known is None else known).weighted(factors)
-        by_name = dict(zip(self.classes.astype(str).tolist(), factors * self.aims.factors_of(self.classes), strict=True))
+        by_name = dict(
+            zip(self.classes.astype(str).tolist(), factors * self.aims.factors_of(self.classes), strict=True)
+        )
         return replace(
             self, classifier=replace(classifier, bias=classifier.bias + offsets), thresholds=(),
             class_frequencies=None if known is None else shares, aims=replace(self.aims, factors=by_name, recall={}),
@@ -110,6 +139,11 @@ class Model(ModelParts):
 
     def checked(self, x: Any, runtime: Runtime) -> Images:
         """`x` as images, unless their shape or scale shows that they are not meant for this model."""
+        if are_pictures(x := listed(x), self.input_shape):
+            pictures = read_pictures(x, self.file_preprocessing, self.settings.threads)
+            if self.preprocessing.white is None and not self.preprocessing.measured:  # they were only resized
+                self.scale.check(pictures, runtime.scan)
+            return pictures
         if (
             getattr(x, "shape", None) in (self.input_shape, self.input_shape[:2])
             and x.shape[1:] != self.input_shape[:2]
@@ -191,15 +225,21 @@ class Model(ModelParts):
         return Head(Architecture((Branch(layers),)), (Output(layers, found[0][-1].output, (chain,)),))
 
 
-def load(path: str | PathLike[str], *, threads: int | None = None) -> Model:
-    """Read what `Model.save` or `archc fit --out` wrote. Nothing in the file is run, or trusted."""
-    parts = read_model(Path(path))
+@public()
+def load(path: Any, *, threads: int | None = None) -> Model:
+    """Read what `Model.save` or `archc fit --out` wrote, from a path, a binary file or bytes.
+
+    Nothing in the file is run, or trusted.
+    """
+    parts = read_model(path)
     return Model(**vars(replace(parts, settings=replace(parts.settings, threads=threads))))
 
 
 def predictions_of(model: Model, images: Images, runtime: Runtime, novelty: bool = True) -> Predictions:
     """In float32. Here and below, the images have been checked, or were read with the model's own preprocessing."""
-    return Predictions.joined([part for (part,) in runtime.apply(partial(_predictions, [model], 32, novelty), images, None)])
+    return Predictions.joined(
+        [part for (part,) in runtime.apply(partial(_predictions, [model], 32, novelty), images, None)]
+    )
 
 
 def scores_of(model: Model, images: Images, runtime: Runtime) -> ndarray:
@@ -250,7 +290,9 @@ def _classifier_of(model: Model) -> FittedClassifier:
     return model.classifier
 
 
-def _finite_scores(classifier: FittedClassifier, bits: int, familiarity: Familiarity | None, features: ndarray) -> ndarray:
+def _finite_scores(
+    classifier: FittedClassifier, bits: int, familiarity: Familiarity | None, features: ndarray
+) -> ndarray:
     with np.errstate(all="ignore"):
         scores = classifier.scores(features, bits)
         if familiarity:

@@ -1,10 +1,12 @@
 """All that a model consists of."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
+import numpy as np
 from numpy import ndarray
 
 from archc.data import Preprocessing
+from archc.data.levels import usual_levels
 from archc.data.scale import PixelScale
 from archc.heads.aims import Aims
 from archc.heads.classifiers import FittedClassifier
@@ -42,6 +44,14 @@ class ModelParts:
     @property
     def input_shape(self) -> Shape:
         return Shape(*self.preprocessing.shape)
+
+    @property
+    def file_preprocessing(self) -> Preprocessing:
+        """What files are read with. A deep model with no record of levels has its brightest pixel to go by."""
+        fitted = self.preprocessing
+        if fitted.levels or fitted.dtype != np.uint16:
+            return fitted
+        return replace(fitted, levels=usual_levels(min(self.scale.peak, fitted.white or 1) / np.array([4, 2, 1])))
 
     @property
     def head(self) -> Head:

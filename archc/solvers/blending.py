@@ -47,7 +47,9 @@ class Blending:
             total -= np.einsum("bii,i->b", self._grams[0], by_length * shrink**2)
         return width * weights * total
 
-    def weights(self, start: ndarray, width: float, penalty: ndarray | float, by_output: Callable[[ndarray], ndarray]) -> ndarray:
+    def weights(
+        self, start: ndarray, width: float, penalty: ndarray | float, by_output: Callable[[ndarray], ndarray]
+    ) -> ndarray:
         """They sum to one. Few steps, since more would fit the noise of the loss."""
         weights, boldness = start, min(np.sqrt(len(np.unique(self._groups)) / _GROUPS_FOR_FULL_STEPS), 1)
         for step in range(WEIGHING_STEPS):

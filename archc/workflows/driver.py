@@ -130,4 +130,6 @@ def _pixel_scale(held: HeldImages, seed: int, threads: int) -> PixelScale:
     files = held.training.preprocessing
     if files.white and not files.white_is_assumed:
         return scale._replace(white=files.white)
+    if files.measured and most > least:  # degrees from 290 to 310 would be a flat picture
+        return scale._replace(black=least, white=most)
     return scale._replace(black=min(least, 0), white=max(most, 0)) if scale.peak else scale

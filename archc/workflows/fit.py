@@ -2,21 +2,25 @@
 
 from collections.abc import Mapping
 from contextlib import closing
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from archc.data import Dataset, Split, as_images, as_labels
+from archc.data.sample_weights import favour_a_class, weighted
 from archc.errors import DataError
 from archc.heads.aims import ClassWeight
 from archc.language import Architecture, Conv
 from archc.model.model import Model
 from archc.runtimes import runtime_for
+from archc.support.arguments import public
 from archc.support.settings import Settings
 from archc.workflows.presets import Recipe, as_recipe, layers_of
 from archc.workflows.trial import Trial
 
 
+@public(Settings)
 def fit(
     architecture: str | Architecture | None,
     images: Any,
@@ -26,6 +30,7 @@ def fit(
     groups: Any = None,
     unlabeled: Any = None,
     class_weight: ClassWeight = "auto",
+    sample_weight: Any = None,
     recall: Mapping[Any, float] | None = None,
     pretrained: bool = True,
     time: str | float | None = None,
@@ -39,6 +44,8 @@ def fit(
     Choices are made on `validation` (images, labels), or else on a part of the images that is set aside, with the
     rows of each of `groups` on one side. `unlabeled` images also feed the layers that need no labels.
     With `class_weight` "balanced", all classes count as equally frequent; "auto" does that past 3:1, "none" never.
+    A dict multiplies the odds of the classes that it names. An image counts as often as its `sample_weight` says.
+    `recall`, such as {"defect": 0.95}, sets the decision so that this share of a class is found.
     A preset may use a pretrained network, unless `pretrained` is false; with a `time`, such as "2m", and no
     architecture, the most accurate preset that should finish in it is taken.
     `cluster` is a Dask `Client`, a scheduler's address, or "local:N"; images may be Dask or Zarr arrays.
@@ -49,9 +56,15 @@ def fit(
         raise DataError("a preset, or a network with a Fisher C, needs labels")
     others = None if unlabeled is None else as_images(unlabeled)
     dataset = Dataset("arrays", _split(images, labels, groups), validation and _split(*validation), unlabeled=others)
+    train, weights = weighted(dataset.train, sample_weight)
+    if class_weight == "auto" and favour_a_class(dataset.train.labels, sample_weight):
+        class_weight = "none"  # balancing would undo them
+    dataset = replace(dataset, train=train)
     with (
         runtime_for(cluster, options.threads) as runtime,
-        closing(Trial.of("", dataset, class_weight, runtime, options, progress, recall=recall)) as trial,
+        closing(
+            Trial.of("", dataset, class_weight, runtime, options, progress, recall=recall, weights=weights)
+        ) as trial,
     ):
         model = trial.run(recipe, labels is not None).model
     assert model is not None

@@ -53,8 +53,17 @@ class Trial:
 
     @classmethod
     def of(
-        cls, name: str, dataset: Dataset, class_weight: ClassWeight, runtime: Runtime, settings: Settings, progress: bool,
-        *, recall: Mapping[Any, float] | None = None, out_of_fold: bool = False, weights: ndarray | None = None,
+        cls,
+        name: str,
+        dataset: Dataset,
+        class_weight: ClassWeight,
+        runtime: Runtime,
+        settings: Settings,
+        progress: bool,
+        *,
+        recall: Mapping[Any, float] | None = None,
+        out_of_fold: bool = False,
+        weights: ndarray | None = None,
     ) -> "Trial":
         """Test images have no part in the grouping of repeat shots, so they cannot change a model."""
         train, validation = dataset.train, dataset.validation
@@ -76,7 +85,17 @@ class Trial:
         )
         key = cache.key_of(digest_of(train.images, splits[0].fingerprints)) if settings.cache else None
         context = FitContext(runtime, settings, progress_for(progress), budget, Backbones(memo=Memo(key)))
-        return cls(name, dataset, splits, preprocessing, aims.balances(train.labels, weights), context, aims, out_of_fold, weights)
+        return cls(
+            name,
+            dataset,
+            splits,
+            preprocessing,
+            aims.balances(train.labels),
+            context,
+            aims,
+            out_of_fold,
+            weights,
+        )
 
     def close(self) -> None:
         self.context.backbones.close()

@@ -4,7 +4,7 @@ import reference
 from scipy import optimize, special
 
 import archc
-from archc.solvers import kernel_ridge
+from archc.solvers import direct_ridge, kernel_ridge, novelty
 from archc.solvers.axes import principal_axes
 from archc.solvers.blending import Blending
 from archc.solvers.calibration import judge
@@ -147,3 +147,33 @@ def test_the_gradient_of_the_leave_one_out_loss_by_the_blocks_weights(even):
 
     expected = [(loss(step) - loss(-step)) / 0.04 for step in 0.02 * np.eye(3)]
     assert blending.gradient(weights, 1.5, 0.3, lambda outputs: outputs - targets) == pytest.approx(expected, abs=0.02)
+
+
+def test_direct_and_iterative_solutions_with_a_penalty_for_each_point(monkeypatch):
+    monkeypatch.setattr(direct_ridge, "_BLOCK", 32)
+    random, groups = np.random.default_rng(0), np.r_[np.arange(50), np.arange(30) % 6]
+    points, targets = random.normal(size=(80, 9)), random.normal(size=(80, 2)).astype(np.float32)
+    points = (points / np.linalg.norm(points, axis=1, keepdims=True)).astype(np.float16)
+    even, odd, penalties = points[:, :6].astype(float), points[:, 6:].astype(float), 10 ** random.uniform(-1, 2, 80)
+    matrix = np.exp(2 * (even @ even.T - 1)) * np.cosh(2 * odd @ odd.T)
+
+    def solution(rows):
+        return np.linalg.solve((matrix + np.diag(penalties))[np.ix_(rows, rows)], targets[rows])
+
+    direct = direct_ridge.DirectRidge(points, 6, 2, targets, penalties, 2)
+    for ridge in (direct, KernelRidge(KernelMatrix(points, 6, 2, 1, False, 1), targets, penalties, lambda _: None)):
+        ridge.solve(60, 1e-4)
+        assert reference.error(ridge.later_outputs, matrix[60:, :60] @ solution(np.arange(60))) < 5e-3
+        assert reference.error(ridge.solve(80, 1e-4), solution(np.arange(80))) < 5e-3
+    expected = [matrix[row, groups != group] @ solution(groups != group) for row, group in enumerate(groups)]
+    assert reference.error(direct.outputs_without(groups, np.ones(80, bool)), np.array(expected)) < 5e-3
+
+
+def test_left_out_distances_are_those_from_the_other_groups():
+    points, groups = np.random.default_rng(0).normal(size=(30, 5)) / 2, np.r_[np.arange(20), np.arange(10) % 3]
+    matrix = np.exp(-novelty.RATE * np.square(points[:, None] - points).sum(2))
+    explained = [
+        np.square(matrix[row, groups != group] @ novelty.inverse_root(points[groups != group])).sum()
+        for row, group in enumerate(groups)
+    ]
+    assert novelty.left_out_distances(points, groups) == pytest.approx(-np.log(explained))
