@@ -44,7 +44,7 @@ def test_out_of_fold_scores_foretell_the_test_and_change_no_model(text):
     plain, result = result_of(text, dataset), result_of(text, dataset, out_of_fold=True)
     assert plain.out_of_fold is None
     assert np.array_equal(plain.model.classifier.weights, result.model.classifier.weights)
-    assert len(result.out_of_fold.split) == (500 if text in ("Kernel", "Logit") else 100)
+    assert len(result.out_of_fold.split) == {"C(1,2)-Logit": 100, "Kernel(6,200)": 150}.get(text, 500)
     assert result.out_of_fold.accuracy == pytest.approx(result.accuracy, abs=0.09)
     assert result.out_of_fold.predictions.unfamiliar.mean() < 0.04
 
