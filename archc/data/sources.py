@@ -111,7 +111,7 @@ def load(
     images, and takes the place of a named set's own. Decoding keeps to `threads` and to the budget `memory`, as a
     fit does. `open_batch` is how a cluster takes it over. `layout` holds the fields of a `Layout`.
     """
-    sides = _as_sides(size)
+    sides = as_sides(size)
     if unlabeled is not None and not Path(unlabeled).exists():
         raise DataError(f"there is no folder {unlabeled} of unlabelled images")
     source = find(source, **layout)
@@ -150,16 +150,23 @@ def load(
 
 
 @public(Layout)
-def describe(source: Source | PathName, *, size: Size | None = None, least_side: int = 0, **layout: Any) -> Description:
+def describe(
+    source: Source | PathName,
+    *,
+    size: Size | None = None,
+    least_side: int = 0,
+    threads: int | None = None,
+    **layout: Any,
+) -> Description:
     """What `load` would give, with no download and no pixel read. For STL-10, `train` is the size of one fold."""
-    sides, source = _as_sides(size), find(source, **layout)
+    sides, source = as_sides(size), find(source, **layout)
     match source.content:
         case NamedSet(description=description):
             pass
         case Path() as archive:
             description = _describe_archive(archive)
         case listing:
-            with source.batch() as batch:
+            with source.batch(threads=threads) as batch:
                 description = describe_entries(listing.found.entries, batch, sides, least_side)
     _check_native_size(description, sides, source)
     return replace(description, size_is_given=size is not None)
@@ -193,10 +200,6 @@ def survey(
     return Inventory(source.name, shape, counts, *origin._replace(passed_over=origin.passed_over + unreadable))
 
 
-def files_of(source: PathName, **layout: Any) -> list[str]:
-    return find(source, **layout).files
-
-
 def _origin(listing: Listing, batch: "Batch") -> Origin:
     sizes = FileSizes.of((header.height, header.width) for header in batch.headers.values())
     return listing.origin._replace(file_sizes=sizes)
@@ -226,7 +229,7 @@ def _plain(name: str) -> str:
     return re.sub("[-_]", "", name.lower())
 
 
-def _as_sides(size: Size | None) -> tuple[int, int] | None:
+def as_sides(size: Size | None) -> tuple[int, int] | None:
     if size is None:
         return None
     height, width = size if isinstance(size, tuple) else (size, size)
@@ -239,3 +242,6 @@ def _check_native_size(description: Description, sides: tuple[int, int] | None, 
     native = description.shape[:2]
     if sides not in (None, native):
         raise DataError(f"--size applies to image files, but {source} holds arrays of {format_shape(native)}")
+
+
+_as_sides = as_sides

@@ -1,5 +1,6 @@
 """The files that a folder, a table or an archive lists, and the names that users know them by."""
 
+import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -71,6 +72,19 @@ def archive_of(path: Path) -> Path | None:
     return next((file for file in (path, *path.parents) if is_archive(file.name) and file.is_file()), None)
 
 
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """The collector would go through the millions of rows again and again, and they hold no cycles."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+@_without_collection()
 def list_files(path: Path, layout: Layout) -> Listing:
     pattern = None if layout.group_by is None else compiled(layout.group_by)
     if pattern and layout.group_column:
