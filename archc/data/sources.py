@@ -200,6 +200,10 @@ def survey(
     return Inventory(source.name, shape, counts, *origin._replace(passed_over=origin.passed_over + unreadable))
 
 
+def files_of(source: PathName, **layout: Any) -> list[str]:
+    return find(source, **layout).files
+
+
 def _origin(listing: Listing, batch: "Batch") -> Origin:
     sizes = FileSizes.of((header.height, header.width) for header in batch.headers.values())
     return listing.origin._replace(file_sizes=sizes)
