@@ -7,6 +7,9 @@ import pytest
 from pictures import SMALL, striped_set
 
 import archc
+from archc.data import RESIZE_MODES, Preprocessing
+from archc.data.files.pictures import read_pictures
+from archc.model.onnx_resize import resized
 from archc.support import onnx_builder as builder
 
 ARCHITECTURES = [
@@ -57,6 +60,30 @@ def test_onnxruntime_gives_the_same_probabilities(architecture, tmp_path):
     assert probabilities(session, images[5:6]) == pytest.approx(expected[5:6], abs=1e-3)
 
 
+@pytest.mark.parametrize("white", [255, None])
+@pytest.mark.parametrize("resize", RESIZE_MODES)
+def test_the_graph_resizes_as_files_are(resize, white):
+    target, graph, rng = Preprocessing(12, 14, 3, resize, white), builder.Builder(), np.random.default_rng(0)
+    pixels = resized(graph, "images", target)
+    proto = graph.finish(("images", ["n", "h", "w", 3]), ("pixels", ["n", *target.shape]), pixels)
+    session = onnxruntime.InferenceSession(proto.SerializeToString())
+    for size in [(1, 1), (12, 40), (31, 14), (24, 5), (3, 400), (400, 1), (600, 700), *rng.integers(2, 60, (30, 2))]:
+        images = rng.integers(0, 256, (2, *size, 3)).astype(target.dtype)
+        (found,) = session.run(None, {"images": images.astype(np.float32)})
+        differences = np.abs(found - read_pictures(list(images), target)[:])
+        assert differences.max() <= (1 if white else 0.02)  # a half may be rounded either way
+        assert np.median(differences) < 1e-3
+    own = 255 * rng.random((2, *target.shape), np.float32)
+    assert (session.run(None, {"images": own})[0] == own).all()
+
+
+def test_a_model_takes_images_of_any_size(tmp_path):
+    images, labels = striped_set(60, noise=110)
+    model, larger = archc.fit(SMALL, images, labels), images[:9].repeat(3, 1).repeat(2, 2)[:, 1:]
+    expected = model.predict_proba(read_pictures(list(larger), model.preprocessing)[:])
+    assert probabilities(exported(model, tmp_path), larger) == pytest.approx(expected, abs=0.01)
+
+
 def test_pixels_with_a_large_offset(tmp_path):
     images, labels = striped_set(60, noise=110)
     images = 1000 + images.astype(np.float32) / 64
@@ -77,7 +104,8 @@ def test_metadata_says_how_to_use_the_model(tmp_path):
     assert metadata["architecture"] == SMALL
     assert json.loads(metadata["classes"]) == ["é", "猫"]
     assert json.loads(metadata["preprocessing"])["white"] == 255
-    assert [session.get_inputs()[0].shape, session.get_outputs()[0].shape] == [["batch", 12, 14, 3], ["batch", 2]]
+    ports = [port.shape for port in (*session.get_inputs(), *session.get_outputs())]
+    assert ports == [["batch", "height", "width", 3], ["batch", 2]]
 
 
 def test_a_model_past_the_size_limit_is_refused(tmp_path, monkeypatch):

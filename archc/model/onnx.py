@@ -7,6 +7,7 @@ from pathlib import Path
 
 from archc.execution.feature_layout import FeatureLayout, Rows
 from archc.layers import kind_of
+from archc.model.onnx_resize import resized
 from archc.model.parts import ModelParts
 from archc.plan.graph import Graph
 from archc.plan.ops import Chain
@@ -23,15 +24,16 @@ class _OnnxRows(Rows):
         self.joined = lambda parts: graph.op("Concat", *parts, axis=1)
 
 
-def export(model: ModelParts, path: Path) -> None:
+def export(model: ModelParts, path: Path, unfamiliar: bool = False) -> None:
     graph, (head,) = Builder(), share_networks(Graph((), (model.head,))).heads
+    pixels = resized(graph, "images", model.preprocessing)
 
     @cache  # chains that start alike share their nodes
     def maps(chain: Chain) -> Value:
-        source = maps(chain[:-1]) if chain[:-1] else "images"
+        source = maps(chain[:-1]) if chain[:-1] else pixels
         return kind_of(chain[-1].subject).export(graph, source, chain[-1], model.weights)
 
-    images: Port = ("images", ["batch", *model.input_shape])
+    images: Port = ("images", ["batch", "height", "width", model.input_shape.channels])
     features = FeatureLayout(head).assemble(map(maps, head.chains), _OnnxRows(graph))
     if model.classifier is None:
         proto = graph.finish(images, ("features", ["batch", head.features]), features)
@@ -44,6 +46,8 @@ def export(model: ModelParts, path: Path) -> None:
         "classes": json.dumps(model.classes.tolist()),
         "preprocessing": json.dumps(model.preprocessing.to_dict()),
     }
+    if model.thresholds:
+        metadata["thresholds"] = json.dumps([threshold._asdict() for threshold in model.thresholds])
     for key, value in metadata.items():
         proto.metadata_props.add(key=key, value=value)
     write_whole(path, proto.SerializeToString())

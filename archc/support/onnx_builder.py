@@ -10,7 +10,7 @@ from archc.errors import ArchcError
 from archc.support.units import format_bytes
 
 OPSET = 18
-_FLOAT = 1  # onnx.TensorProto.FLOAT
+_FLOAT, _BOOL = 1, 9  # as onnx.TensorProto numbers them
 LARGEST_FILE = 2**31 - 2**24  # protobuf's limit, less room for the nodes and the class names
 
 Value = str  # the name of a tensor in the graph
@@ -31,7 +31,8 @@ class Builder:
         self._nodes.append(helper.make_node(kind, names, results, **attributes))
         return results[-1]
 
-    def finish(self, source: Port, target: Port, result: Value) -> Any:
+    def finish(self, source: Port, target: Port, result: Value, **flags: Value) -> Any:
+        """`flags` are further outputs by their names, each true or false for every row of the batch."""
         from onnx import helper, numpy_helper
 
         size = sum(constant.nbytes for constant in self._constants.values())
@@ -41,7 +42,9 @@ class Builder:
                 f"{format_bytes(LARGEST_FILE)}; fit one with fewer features or kernel axes"
             )
         inputs, outputs = ([helper.make_tensor_value_info(name, _FLOAT, shape)] for name, shape in (source, target))
-        nodes = [*self._nodes, helper.make_node("Identity", [result], [target[0]])]
+        outputs += [helper.make_tensor_value_info(name, _BOOL, target[1][:1]) for name in flags]
+        results = {target[0]: result, **flags}
+        nodes = [*self._nodes, *(helper.make_node("Identity", [value], [name]) for name, value in results.items())]
         graph = helper.make_graph(nodes, "archc", inputs, outputs)
         # The oldest file version that has this opset, so that older runtimes read it too.
         model = helper.make_model_gen_version(graph, opset_imports=[helper.make_opsetid("", OPSET)])
@@ -51,7 +54,10 @@ class Builder:
 
     def widened(self, half: ndarray) -> Value:
         """A float16 array, kept so in the file."""
-        return self.op("Cast", half, to=_FLOAT)
+        return self.as_float(half)
+
+    def as_float(self, given: Value | ndarray) -> Value:
+        return self.op("Cast", given, to=_FLOAT)
 
     def _constant(self, given: ndarray | list[int] | float) -> Value:
         """Equal ones are kept once: the mirrored pass repeats every filter."""

@@ -8,7 +8,7 @@ from PIL import Image
 from archc.data.files.header import Header
 from archc.data.preprocessing import Preprocessing
 
-LUMA = np.array([0.299, 0.587, 0.114], np.float32)  # ITU-R BT.601
+_LUMA = np.array([0.299, 0.587, 0.114], np.float32)  # ITU-R BT.601
 _PIXELS_PER_STRIP = 250_000
 _OVERSHOOT = 0.25  # of the range, that resampling or noise may add at either end
 
@@ -46,7 +46,7 @@ def conform(pixels: np.ndarray, header: Header, white: int, target: Preprocessin
             narrow[channel, rows] = _resize(strip, (new_width, len(strip)), (left, 0, right, len(strip)))
     image = np.stack([_resize(plane, (new_width, new_height), (0, top, new_width, bottom)) for plane in narrow], -1)
     if image.shape[2] > target.channels:
-        image = (image * LUMA).sum(axis=2, keepdims=True)
+        image = (image * _LUMA).sum(axis=2, keepdims=True)
     image *= gain
     if target.dtype.kind == "u":
         image = np.rint(image)
@@ -96,8 +96,9 @@ def _placement(height: int, width: int, target: Preprocessing) -> tuple[tuple[in
         left, top = (width - kept_width) // 2, (height - kept_height) // 2
         return (target.width, target.height), (left, top, left + kept_width, top + kept_height)
     if target.resize == "pad":
-        scale = min(target.width / width, target.height / height)
-        return (max(1, round(width * scale)), max(1, round(height * scale))), (0, 0, width, height)
+        new_width = min(target.width, round(width * target.height / height))
+        new_height = min(target.height, round(height * target.width / width))
+        return (max(1, new_width), max(1, new_height)), (0, 0, width, height)
     return (target.width, target.height), (0, 0, width, height)
 
 
