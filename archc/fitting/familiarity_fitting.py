@@ -69,11 +69,11 @@ def fit_familiarity(
 
 
 def updated_familiarity(
-    old: Familiarity, forgotten: ndarray, added: References, labels: ndarray, seed: int
+    old: Familiarity, kept: ndarray, added: References | None, labels: ndarray, seed: int
 ) -> Familiarity | None:
-    """Without the images of some hashes, and with others, which have these labels. None if no image remains."""
-    parts = [old.references.take(~np.isin(old.references.hashes, forgotten))]
-    if len(labels):
+    """With only the images of the `kept` hashes, and with others, which have these labels. None if none remains."""
+    parts = [old.references.take(np.isin(old.references.hashes, kept))]
+    if added:
         share = len(labels) / (len(labels) + old.references.counts.sum())
         rows, counts = _sample(labels, max(round(share * MOST_REFERENCES), _MOST_ADDED), seed)
         parts.append(added.take(rows)._replace(groups=added.groups[rows] + MOST_REFERENCES, counts=counts))

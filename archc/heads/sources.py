@@ -1,6 +1,7 @@
 """Which training image each of a kernel's centres is."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 from numpy import ndarray
@@ -16,9 +17,19 @@ class Sources:
     groups: ndarray  # shared by an image, its copies, its repeat shots and its given group
     hashes: ndarray  # of the pixels
     copies: ndarray  # true for those that Shift made
+    unseen: ndarray  # true for those whose label no filter has seen
     paths: tuple[str, ...]  # relative to the data; empty for images that came as arrays
     weights: ndarray  # of the samples
     complete: bool  # whether every training image is a centre
+
+    def take(self, mask: ndarray) -> "Sources":
+        arrays = {name: column[mask] for name, column in vars(self).items() if isinstance(column, ndarray)}
+        return replace(self, **arrays, paths=tuple(compress(self.paths, mask)))
+
+    def __add__(self, other: "Sources") -> "Sources":
+        pairs = {name: (own, getattr(other, name)) for name, own in vars(self).items() if isinstance(own, ndarray)}
+        arrays = {name: np.concatenate(pair) for name, pair in pairs.items()}
+        return replace(self, **arrays, paths=self.paths + other.paths)
 
     def store(self) -> dict[str, ndarray]:
         text = "".join(f"{path}\0" for path in self.paths).encode(errors="surrogatepass")
@@ -27,6 +38,7 @@ class Sources:
             "sources.groups": self.groups.astype(np.int32),
             "sources.hashes": self.hashes,
             "sources.copies": self.copies,
+            "sources.unseen": self.unseen,
             "sources.paths": np.frombuffer(text, np.uint8),
             "sources.weights": self.weights.astype(np.float32),
             "sources.complete": np.array(self.complete),
@@ -41,9 +53,15 @@ class Sources:
             raise ValueError("it has not one path for each centre")
         if ((labels < 0) | (labels >= classes) | (groups < 0) | (groups >= centres) | (weights <= 0)).any():
             raise ValueError("a centre's class, group or weight is out of range")
+        copies, unseen = (stored.array(name, centres, dtype=np.bool_) for name in ("copies", "unseen"))
+        hashes, complete = (
+            stored.array("hashes", centres, dtype=np.uint64),
+            bool(stored.array("complete", dtype=np.bool_)),
+        )
+        if complete and (len(np.unique(labels[~copies])) < classes or not np.isin(hashes, hashes[~copies]).all()):
+            raise ValueError("a class, or a shifted copy, has no image among its centres")
         return cls(
-            labels, groups, stored.array("hashes", centres, dtype=np.uint64),
-            stored.array("copies", centres, dtype=np.bool_),
+            labels, groups, hashes, copies, unseen,
             tuple(text.tobytes().decode(errors="surrogatepass").split("\0")[:-1]),
-            weights, bool(stored.array("complete", dtype=np.bool_)),
+            weights, complete,
         )  # fmt: skip

@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from numpy import ndarray
 
 from archc.data import Images
 from archc.data.scale import PixelScale
@@ -17,11 +18,12 @@ from archc.fitting.context import FitContext
 from archc.fitting.executor import Executor, HeldImages
 from archc.fitting.head_fitting import Scoring
 from archc.fitting.training_set import TrainingSet
+from archc.heads.sources import Sources
 from archc.language import Architecture
 from archc.layers.kind import Banks, Weights
 from archc.model.model import Model
 from archc.plan.compiler import Plan, build_graph
-from archc.plan.graph import Graph
+from archc.plan.graph import Graph, Head
 from archc.plan.ops import backbone_depths
 from archc.support import machine
 
@@ -94,6 +96,11 @@ def _models(run: Executor) -> Iterator[list[Model]]:
         "aims": training.aims,
     }
     seen = np.unique(training.fingerprints["content"])
+
+    def sources(head: Head, centres: ndarray) -> Sources:
+        unseen = (training.held_out & (run.choices is None)) | (not head.filters_see_labels)
+        return training.sources(centres, unseen, len(centres) == run.plan.problem.images)
+
     for finished in run.run():
         yield [
             Model(
@@ -102,7 +109,7 @@ def _models(run: Executor) -> Iterator[list[Model]]:
                 classifier=classifier, classes=training.targets.classes[: None if classifier else 0],
                 class_frequencies=frequencies, seen=seen, choice=choice, stages=run.seconds_for(head),
                 thresholds=thresholds, familiarity=familiarity,
-                sources=None if centres is None else training.sources(centres, len(centres) == run.plan.problem.images),
+                sources=None if centres is None else sources(head, centres),
             )
             for head, choice, classifier, frequencies, thresholds, centres, _, familiarity in finished
         ]  # fmt: skip
