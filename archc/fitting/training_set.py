@@ -113,9 +113,10 @@ class TrainingSet:
     def sources(self, centres: ndarray, unseen: ndarray, complete: bool) -> Sources:
         """Of centres with these numbers. `unseen` is a mask of rows."""
         rows = np.argsort(self.numbers)[own := centres % len(self.numbers)]
+        paths = tuple(self.paths[row] if self.paths else "" for row in rows)
         return Sources(
             self.targets.values[rows], numbered(self.groups[rows]), self.fingerprints["content"][rows], centres != own,
-            unseen[rows], tuple(self.paths[row] if self.paths else "" for row in rows), self.weights_by_number[own], complete,
+            unseen[rows], paths, self.weights_by_number[own], complete,
         )  # fmt: skip
 
     def problem(self, test: Images | None = None) -> Problem:

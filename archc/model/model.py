@@ -113,9 +113,12 @@ class Model(ModelParts):
         write_model(self, path)
 
     @public()
-    def export(self, path: str | PathLike[str]) -> None:
-        """Write an ONNX model that takes raw pixels, N×H×W×C in float32, and gives `predict_proba`."""
-        export(self, Path(path))
+    def export(self, path: str | PathLike[str], *, unfamiliar: bool = False) -> None:
+        """Write an ONNX model that takes raw pixels, N×H×W×C in float32, and gives `predict_proba`.
+
+        With `unfamiliar`, that flag is a second output.
+        """
+        export(self, Path(path), unfamiliar=unfamiliar)
 
     @public()
     def reweighted(self, weights: Sequence[float]) -> "Model":
