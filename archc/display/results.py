@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from archc.display.scores import NOTABLE, class_table, interval_text, model_rows, score_rows
+from archc.display.scores import NOTABLE, class_table, interval_text, model_rows, score_rows, separation_rows, threshold_rows
 from archc.errors import SettingsError
 from archc.results.result import Result
 from archc.support.extras import require
@@ -16,7 +16,7 @@ from archc.support.units import counted, format_seconds
 _CSV_COLUMNS = (
     "architecture", "validation_accuracy", "validation_accuracy_spread", "accuracy", "accuracy_spread",
     "tflop", "seconds", "runs", "error", "balanced_accuracy", "validation_balanced_accuracy",
-    "accuracy_without_repeats", "baseline_accuracy", "accuracy_low", "accuracy_high",
+    "accuracy_without_repeats", "baseline_accuracy", "accuracy_low", "accuracy_high", "auc", "average_precision",
 )  # fmt: skip
 _MOST_LABELS = 15
 _VALIDATION = "on training images that were set aside to choose the settings, so it may flatter"
@@ -32,6 +32,7 @@ def result_rows(result: Result) -> list[tuple[str, str]]:
     validation = percent(result.validation_accuracy, result.validation_accuracy_spread)
     return [
         *(score_rows(result.evaluation) if result.evaluation else _mean_score_rows(result)),
+        *(threshold_rows(result.model, result.evaluation) if result.model else []),
         ("validation", validation if result.validation_accuracy is None else f"{validation}, {_VALIDATION}"),
         *_repeat_shot_rows(result),
         *(model_rows(result.model) if result.model else []),
@@ -46,7 +47,8 @@ def _mean_score_rows(result: Result) -> list[tuple[str, str]]:
     if result.repeats_of_training_images:
         rows.insert(0 if _misleads(result) else 1, ("without repeats", percent(result.accuracy_without_repeats)))
     balanced = percent(result.balanced_accuracy, result.balanced_accuracy_spread)
-    return [*rows, ("balanced accuracy", balanced), ("commonest class", percent(result.baseline_accuracy))]
+    rows += [("balanced accuracy", balanced), ("commonest class", percent(result.baseline_accuracy))]
+    return rows + separation_rows(result.auc, result.average_precision, None)
 
 
 def _repeat_shot_rows(result: Result) -> list[tuple[str, str]]:
@@ -78,6 +80,8 @@ def ranking_parts(results: Sequence[Result]) -> tuple[list[tuple[str, ...]], lis
         ("test", [percent(result.accuracy, result.accuracy_spread) for result in fitted]),
         ("95% interval", [interval_text(result.accuracy_interval) for result in fitted]),
         ("balanced", [percent(result.balanced_accuracy, result.balanced_accuracy_spread) for result in fitted]),
+        ("AUC", [_ratio(result.auc) for result in fitted]),
+        ("AP", [_ratio(result.average_precision) for result in fitted]),
         ("TFLOP", [f"{result.tflop:.3g}" for result in fitted]),
         ("time", [format_seconds(result.seconds or 0) for result in fitted]),
     ]
@@ -92,13 +96,19 @@ def ranking_parts(results: Sequence[Result]) -> tuple[list[tuple[str, ...]], lis
     return list(zip(*((title, *cells) for title, cells in columns), strict=True)), refused, notes
 
 
+def _ratio(share: float | None) -> str:
+    return "–" if share is None else f"{share:.4f}"
+
+
 def _validation_cell(result: Result, balanced: bool) -> str:
     return percent(result.merit) if balanced else percent(result.validation_accuracy, result.validation_accuracy_spread)
 
 
 def ranking_csv(results: Sequence[Result]) -> str:
     def cells(result: Result) -> list[object]:
-        return [*(getattr(result, column) for column in _CSV_COLUMNS[:-2]), *(result.accuracy_interval or (None, None))]
+        low, high = result.accuracy_interval or (None, None)
+        figures = vars(result) | {"accuracy_low": low, "accuracy_high": high}
+        return [figures[column] for column in _CSV_COLUMNS]
 
     return csv_text([_CSV_COLUMNS, *map(cells, results)])
 

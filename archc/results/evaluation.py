@@ -1,20 +1,22 @@
 """How well predictions match labels."""
 
-import math
+from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
-from statistics import NormalDist, fmean
+from statistics import fmean
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy import ndarray
 
 from archc.data import Split
-from archc.model.model import Predictions
+from archc.data.images import origins
+from archc.data.inventory import Inventory
+from archc.model.predictions import Predictions
+from archc.results.separation import Separation
+from archc.solvers.calibration import share_interval
 from archc.support.tables import percent
 from archc.support.views import Viewed
-
-_Z_95 = NormalDist().inv_cdf(0.975)
 
 
 class ClassFigures(NamedTuple):
@@ -31,8 +33,9 @@ class Evaluation(Viewed):
 
     split: Split
     predictions: Predictions
-    scored_on: str  # "test", "validation", "all", "held-out" or "cross-validation"
+    scored_on: str  # "test", "validation", "all", "held-out", "cross-validation" or "out-of-fold"
     repeats: ndarray | None = None  # true for images that repeat one of the fit; None if the model cannot tell
+    data: Inventory | None = None  # that the split is from
 
     @property
     def accuracy(self) -> float:
@@ -40,10 +43,7 @@ class Evaluation(Viewed):
 
     @property
     def interval(self) -> tuple[float, float]:
-        """Wilson's 95% interval for the accuracy, which stays sound for few images and near 100%."""
-        share, prior = self.accuracy, _Z_95**2 / self._independent_images
-        reach = math.sqrt(prior * (share * (1 - share) + prior / 4))
-        return max((share + prior / 2 - reach) / (1 + prior), 0), min((share + prior / 2 + reach) / (1 + prior), 1)
+        return share_interval(self._correct, self.split.groups)
 
     @property
     def accuracy_without_repeats(self) -> float | None:
@@ -59,9 +59,13 @@ class Evaluation(Viewed):
         """Of always answering the commonest class."""
         return self.commonest.images / len(self.split)
 
+    @property
+    def balanced_baseline(self) -> float:
+        """The balanced accuracy of any answer that ignores the image."""
+        return 1 / sum(figures.images > 0 for figures in self.per_class)
+
     def take(self, rows: ndarray) -> "Evaluation":
-        predictions = Predictions(self.predictions.labels[rows], self.predictions.probabilities[rows])
-        return Evaluation(self.split.take(rows), predictions, self.scored_on)
+        return Evaluation(self.split.take(rows), self.predictions.take(rows), self.scored_on)
 
     @property
     def balanced_accuracy(self) -> float:
@@ -81,6 +85,12 @@ class Evaluation(Viewed):
         np.add.at(counts, self._codes, 1)
         return counts
 
+    @property
+    def confusions(self) -> Counter[tuple[str, str]]:
+        """The mistakes, by label and answer."""
+        truth, predicted = (codes[~self._correct].tolist() for codes in self._codes)
+        return Counter((self.classes[label], self.classes[answer]) for label, answer in zip(truth, predicted, strict=True))
+
     @cached_property
     def per_class(self) -> list[ClassFigures]:
         truth, predicted = self._codes
@@ -94,6 +104,54 @@ class Evaluation(Viewed):
             )
             for name, images, calls, hits in zip(self.classes, *counts, strict=True)
         ]  # fmt: skip
+
+    def recall_interval(self, label: str) -> tuple[float, float] | None:
+        own, groups = self._images_of(label), self.split.groups
+        return share_interval(self._correct[own], None if groups is None else groups[own]) if own.any() else None
+
+    def false_alarms(self, label: str) -> int:
+        """The images of other classes that were taken for it."""
+        return int((self._codes[1][~self._correct] == self._places.get(label, -1)).sum())
+
+    @cached_property
+    def separations(self) -> dict[str, Separation]:
+        """Of each of the model's classes that has some of the images, but not all."""
+        shares, classes = self.predictions.class_probabilities, self.predictions.classes
+        if shares is None or classes is None:
+            return {}
+        columns = zip(classes.astype(str).tolist(), shares.T, strict=True)
+        masks = ((name, column, self._images_of(name)) for name, column in columns)
+        return {name: Separation.of(column, own) for name, column, own in masks if 0 < own.sum() < len(own)}
+
+    @property
+    def positive_class(self) -> str | None:
+        """Of two classes, the one to be found: the rarer, or else the second."""
+        if len(self.separations) != 2 or len(self.classes) != 2:
+            return None
+        return min(reversed(self.separations), key=lambda name: len(self.separations[name].found))
+
+    @property
+    def auc(self) -> float | None:
+        """The area under the ROC curve: the mean over the classes, each against the rest."""
+        return fmean(each.auc for each in self.separations.values()) if self.separations else None
+
+    @property
+    def average_precision(self) -> float | None:
+        """Of the positive class, or else the mean over the classes."""
+        names = list(self.separations) if self.positive_class is None else [self.positive_class]
+        return fmean(self.separations[name].average_precision for name in names) if names else None
+
+    @property
+    def unfamiliar_images(self) -> int | None:
+        flags = self.predictions.unfamiliar
+        return None if flags is None else int(flags.sum())
+
+    @property
+    def paths(self) -> list[str]:
+        """Of the images; or, for arrays, their rows there."""
+        if self.split.names is not None:
+            return list(map(str, self.split.names))
+        return [str(row) for _, rows in origins(self.split.images, np.arange(len(self.split))) for row in rows]
 
     @property
     def mistakes(self) -> ndarray:
@@ -110,33 +168,43 @@ class Evaluation(Viewed):
             "repeats_of_training_images": None if self.repeats is None else int(self.repeats.sum()),
             "baseline_accuracy": self.baseline_accuracy,
             "balanced_accuracy": self.balanced_accuracy,
+            "auc": self.auc,
+            "average_precision": self.average_precision,
+            "positive_class": self.positive_class,
+            "unfamiliar_images": self.unfamiliar_images,
             "scored_on": self.scored_on,
             "scored_images": len(self.split),
-            "per_class": [figures._asdict() for figures in self.per_class],
+            "per_class": [figures._asdict() | self._more_of(figures.label) for figures in self.per_class],
         }
 
     def __repr__(self) -> str:
         return f"<archc evaluation: {percent(self.accuracy)} of {len(self.split):,} images ({self.scored_on})>"
 
+    def _more_of(self, label: str) -> dict[str, Any]:
+        separation, interval = self.separations.get(label), self.recall_interval(label)
+        return {
+            "recall_interval": interval and list(interval),
+            "false_alarms": self.false_alarms(label),
+            "auc": separation and separation.auc,
+            "average_precision": separation and separation.average_precision,
+        }
+
+    def _images_of(self, label: str) -> ndarray:
+        return self._codes[0] == self._places.get(label, -1)
+
+    @cached_property
+    def _places(self) -> dict[str, int]:
+        return {name: place for place, name in enumerate(self.classes)}
+
     @cached_property
     def _codes(self) -> tuple[ndarray, ndarray]:
         """The place in `classes` of each image's label, and of its prediction."""
-        places = {name: place for place, name in enumerate(self.classes)}
 
         def coded(labels: ndarray) -> ndarray:
-            return np.array([places[name] for name in labels.astype(str).tolist()])
+            return np.array([self._places[name] for name in labels.astype(str).tolist()])
 
         return coded(self.split.labels), coded(self.predictions.labels)
 
-    @property
-    def _independent_images(self) -> float:
-        """How many the scored ones are worth, given that those of one group tend to be right or wrong together."""
-        if self.split.groups is None:
-            return len(self.split)
-        groups, share = np.unique(self.split.groups, return_inverse=True)[1], self.accuracy
-        variance = float(np.square(np.bincount(groups, self._correct - share)).sum()) / len(groups) ** 2
-        return min(share * (1 - share) / variance, len(groups)) if variance else int(groups.max()) + 1
-
-    @property
+    @cached_property
     def _correct(self) -> ndarray:
         return np.equal(*self._codes)

@@ -6,13 +6,17 @@ from statistics import fmean, stdev
 from typing import Any
 
 from archc.data.grouping import RepeatShots
+from archc.heads.learning_curve import CurvePoint
 from archc.model.model import Model
 from archc.results.evaluation import Evaluation
 from archc.support.tables import percent
 from archc.support.views import Viewed
 
 _WITH_SPREAD = ("accuracy", "balanced_accuracy", "validation_accuracy")
-_AVERAGED = (*_WITH_SPREAD, "seconds", "accuracy_without_repeats", "baseline_accuracy", "validation_balanced_accuracy")
+_AVERAGED = (
+    *_WITH_SPREAD, "seconds", "accuracy_without_repeats", "baseline_accuracy", "validation_balanced_accuracy",
+    "auc", "average_precision",
+)  # fmt: skip
 _OF_ONE_RUN = ("model", "evaluation", "out_of_fold", "learning_curve")
 
 
@@ -41,8 +45,10 @@ class Result(Viewed):
     validation_balanced_accuracy: float | None = None
     class_weight: str | None = None  # "balanced" or "none"
     repeat_shots: dict[str, int] | None = None  # among the images of the fit: how many `images`, in how many `groups`
+    auc: float | None = None
+    average_precision: float | None = None
     out_of_fold: Evaluation | None = field(default=None, compare=False)  # of the training images
-    learning_curve: list[Any] | None = field(default=None, compare=False)
+    learning_curve: list[CurvePoint] | None = field(default=None, compare=False)
 
     @classmethod
     def of(cls, model: Model, repeats: RepeatShots, balanced: bool) -> "Result":
@@ -69,6 +75,8 @@ class Result(Viewed):
         if self.model:
             facts |= {"input": list(self.model.input_shape), "sizes_seen": [list(s[:2]) for s in self.model.sizes_seen]}
             facts |= self.model.assumptions()
+        if self.learning_curve:
+            facts["learning_curve"] = [point._asdict() for point in self.learning_curve]
         return facts | (self.evaluation.to_dict() if self.evaluation else {})
 
     def __repr__(self) -> str:

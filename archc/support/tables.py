@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from wcwidth import wcswidth
 
@@ -27,7 +27,7 @@ def table(rows: Sequence[Sequence[str]], left: int = 1) -> str:
     return "\n".join("  ".join(padded(*cell) for cell in enumerate(row)).rstrip() for row in rows)
 
 
-def csv_text(rows: Sequence[Sequence[object]]) -> str:
+def csv_text(rows: Iterable[Sequence[object]]) -> str:
     """Text that a spreadsheet would take for a formula gets a leading apostrophe."""
 
     def inert(cell: object) -> object:

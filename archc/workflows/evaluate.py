@@ -13,7 +13,7 @@ from archc.data.grouping import with_repeats_of
 from archc.data.levels import usual_levels
 from archc.display import notebook  # noqa: F401
 from archc.errors import DataError, SettingsError
-from archc.model.model import Model, predict_together, probabilities_of
+from archc.model.model import Model, predict_together, predictions_of
 from archc.results.evaluation import Evaluation
 from archc.results.file_predictions import FilePredictions
 from archc.runtimes import runtime_for
@@ -39,9 +39,13 @@ def predict_files(
         images, names, skipped = read_images(
             paths, preprocessing_of(model), skip_unreadable, threads, runtime.open_batch, bit_depth=bit_depth
         )
-        probabilities = probabilities_of(model, images, runtime)
-    best = np.argsort(-probabilities, axis=1, kind="stable")[:, :top]
-    return FilePredictions(names, model.classes[best], np.take_along_axis(probabilities, best, 1), skipped)
+        predictions = predictions_of(model, images, runtime)
+    shares = predictions.class_probabilities
+    assert shares is not None
+    # Under a threshold, the label need not be the most probable class.
+    best = np.argsort(-(shares + (model.classes == predictions.labels[:, None])), axis=1, kind="stable")[:, :top]
+    probabilities = np.take_along_axis(shares, best, 1)
+    return FilePredictions(names, model.classes[best], probabilities, skipped, predictions.unfamiliar)
 
 
 @public(DataOptions, without=FOR_FITS_ONLY)
@@ -66,7 +70,7 @@ def evaluate(
         model.known(split.labels)
         if model.seen is not None:
             split, repeats = with_repeats_of(model.seen, split, others, runtime.scan, model.settings.cores)
-        return Evaluation(split, predictions, name, repeats)
+        return Evaluation(split, predictions, name, repeats, dataset.inventory)
 
 
 def preprocessing_of(model: Model) -> Preprocessing:

@@ -1,56 +1,62 @@
-"""One self-contained HTML page about a model, and about how it did."""
+"""One self-contained HTML page for the person who has to decide whether to use a model."""
 
 from collections.abc import Iterator
 from os import PathLike
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any
 
 from markupsafe import Markup
 
-from archc.display.diagram import diagram
-from archc.display.report.layers import eigenvalues
-from archc.display.report.mistakes import confusion, thumbnails
-from archc.display.report.parts import STYLE, section
-from archc.display.report.timing import times
-from archc.display.scores import class_rows, model_rows, score_rows
+from archc.display.report.advice import next_steps
+from archc.display.report.classes import classes
+from archc.display.report.curves import learning_curve, threshold_curves
+from archc.display.report.mistakes import mistakes
+from archc.display.report.network import network
+from archc.display.report.parts import page, section
+from archc.display.report.verdict import data_facts, score
+from archc.errors import SettingsError
 from archc.model.model import Model
-from archc.model.views import first_filters
 from archc.results.evaluation import Evaluation
+from archc.results.result import Result
 from archc.runtimes import runtime_for
 from archc.runtimes.protocol import Runtime
 from archc.support.arguments import public
-from archc.support.markup import html_table, tag
 from archc.support.output_files import write_whole
-
-_NOTHING_FROM_OUTSIDE = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
+from archc.support.units import counted
 
 
 @public()
 def write_report(
-    path: str | PathLike[str], model: Model, evaluation: Evaluation | None = None, *, cluster: Any = None
+    path: str | PathLike[str], model: Model | Result, evaluation: Evaluation | None = None, *, cluster: Any = None
 ) -> None:
-    """What `--report` writes. The page holds small copies of the images that were mistaken."""
-    head = tag(
-        "head",
-        tag("meta", charset="utf-8"),
-        tag("meta", http_equiv="Content-Security-Policy", content=_NOTHING_FROM_OUTSIDE),
-        tag("meta", name="viewport", content="width=device-width, initial-scale=1"),
-        tag("title", f"archc: {model.architecture}"),
-        tag("style", STYLE),
-    )
+    """What `--report` writes. The page holds small copies of some of the images.
+
+    An experiment's result can take the place of both the model and its evaluation. If it was made with `out_of_fold`,
+    the page then also has the training images' suspect labels and the learning curve.
+    """
+    result = None
+    if isinstance(model, Result):
+        if model.model is None:
+            raise SettingsError("a report needs one model, which a sweep's row or a mean over folds does not keep")
+        result, model, evaluation = model, model.model, evaluation or model.evaluation
     with runtime_for(cluster, model.settings.threads) as runtime:
-        body = tag("body", tag("h1", str(model.architecture)), _sections(model, evaluation, runtime))
-    write_whole(Path(path), f"<!DOCTYPE html>\n{tag('html', head, body, lang='en')}\n")
+        findings = _findings(model, evaluation, result, runtime) if evaluation else ()
+        write_whole(Path(path), page(_title(model, evaluation), findings, section("Network", *network(model))))
 
 
-def _sections(model: Model, evaluation: Evaluation | None, runtime: Runtime) -> Iterator[Markup]:
-    rows = [*(score_rows(evaluation) if evaluation else ()), *model_rows(model)]
-    yield tag("dl", (part for name, value in rows for part in (tag("dt", name), tag("dd", value))))
-    yield section("Network", diagram(model.architecture, model.input_shape, len(model.classes)))
-    yield section("First filters", *first_filters(model))
-    yield section("Eigenvalues", *eigenvalues(model))
-    if evaluation:
-        yield section("Classes", html_table(class_rows(evaluation.per_class)))
-        yield section("Confusion matrix", *confusion(evaluation))
-        yield section("Most confident mistakes", *thumbnails(evaluation, model, runtime.fetch))
-    yield section("Time by layer", *times(model))
+def _title(model: Model, evaluation: Evaluation | None) -> str:
+    if model.classifier is None:
+        return "A network that gives features"
+    title = f"A classifier of {counted(len(model.classes), 'class', 'classes')}"
+    data = evaluation and evaluation.data
+    return f"{title}, on {PurePath(data.name).name or data.name}" if data else title
+
+
+def _findings(model: Model, evaluation: Evaluation, result: Result | None, runtime: Runtime) -> Iterator[Markup]:
+    yield section("Data", *(data_facts(evaluation.data) if evaluation.data else ()))
+    yield section("Score", *score(evaluation, model))
+    yield section("What to do next", next_steps(model, evaluation, result, 0))
+    points = (result and result.learning_curve) or ()
+    yield section("Curves", *threshold_curves(evaluation, model), *learning_curve(points))
+    yield section("Classes", *classes(evaluation))
+    yield section("Mistakes", *mistakes(evaluation, model, runtime))
