@@ -1,13 +1,16 @@
 """Data as the workflows take it, and what they say of it."""
 
 import json
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
+from numpy.testing import assert_array_equal
 from pictures import SMALL, run, striped_set, write_folders
 
 import archc
-from archc.data import Dataset, Split
+from archc.data import Dataset, Split, sources
+from archc.data.files import batch
 
 TRAIN, TEST = striped_set(60, noise=120), striped_set(30, noise=120, seed=1)
 
@@ -39,6 +42,29 @@ def test_data_options_reach_the_files(tmp_path):
     assert archc.explain("fast", data=tmp_path, size=8).plan.problem.shape == (8, 8, 3)
     with pytest.raises(archc.SettingsError, match="pass it to load_data"):
         archc.experiment(SMALL, archc.load_data(tmp_path / "train"), size=8)
+
+
+def test_a_pair_of_paths_or_pictures_is_read_as_their_folder_is(tmp_path):
+    write_folders(tmp_path, ["a", "b"], 20, noise=200)
+    paths = sorted(tmp_path.rglob("*.png"))
+    labels, expected = [path.parent.name for path in paths], archc.experiment(SMALL, tmp_path, size=8)
+    result = archc.experiment(SMALL, (paths, labels), size=8)
+    assert result.evaluation.paths == expected.evaluation.paths
+    assert result.auc == expected.auc
+    scored = archc.evaluate(result.model, [path.read_bytes() for path in paths], labels)
+    assert_array_equal(
+        scored.predictions.probabilities, archc.evaluate(expected.model, tmp_path).predictions.probabilities
+    )
+
+
+def test_a_command_lists_its_data_once(tmp_path, monkeypatch):
+    write_folders(tmp_path / "set", ["a", "b"], 20)
+    (tmp_path / "report.html").write_text("an older one")
+    spies = [Mock(wraps=sources.list_files), Mock(wraps=batch.read_header)]
+    monkeypatch.setattr(sources, "list_files", spies[0])
+    monkeypatch.setattr(batch, "read_header", spies[1])
+    run("fit", SMALL, "--data", tmp_path / "set", "--report", tmp_path / "report.html")
+    assert [spy.call_count for spy in spies] == [1, 20]
 
 
 def test_a_fit_says_what_archc_data_says(tmp_path):

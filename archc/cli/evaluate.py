@@ -37,6 +37,7 @@ def evaluate(
     from archc.model.model import load
     from archc.workflows.evaluate import evaluate
 
+    given = options.with_data_found(given)
     check_outputs([report], [model_file], **given)
     model, runtime = load(model_file, threads=threads), options.join_cluster(cluster, threads)
     evaluation = evaluate(model, cluster=runtime, **given)

@@ -34,6 +34,7 @@ def fit(
     """
     recipe = options.recipe_of(architecture, preset)
     as_recipe(recipe, given["pretrained"], given["time"])  # a slip in the string need not wait for the imports
+    given = options.with_data_found(given)
     check_outputs([(out, Kind.MODEL), report], **given)
 
     from archc.display.report import write_report
@@ -46,5 +47,5 @@ def fit(
     if out and model:
         files.append(lambda: model.save(out))
     if report and model:
-        files.append(lambda: write_report(report, model, result.evaluation, cluster=given["cluster"]))
+        files.append(lambda: write_report(report, result, cluster=given["cluster"]))
     deliver([*files, lambda: click.echo(json.dumps(result.to_dict()) if as_json else result_text(result))])

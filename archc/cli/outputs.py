@@ -14,13 +14,12 @@ from archc.support.output_files import check_replaceable, explained, is_special
 Output = Path | tuple[Path | None, Kind] | None  # a path alone will hold text
 
 
-def check_outputs(outputs: Iterable[Output], inputs: Iterable[Path | str | None] = (), /, **options: Any) -> None:
+def check_outputs(outputs: Iterable[Output], inputs: Iterable[Any] = (), /, **options: Any) -> None:
     """Each must be writable, and must not take the place of another, or of a file that the inputs lead to.
 
-    The `options` are the command's, of which those of the data count.
+    Of the command's `options`, those that name data are inputs too.
     """
-    given = *inputs, options.get("data"), options.get("unlabeled")
-    sources, targets = [Path(source) for source in given if source], set()
+    sources, targets = [source for source in (*inputs, options.get("data"), options.get("unlabeled")) if source], set()
     for output in outputs:
         path, kind = output if isinstance(output, tuple) else (output, Kind.TEXT)
         if path is None:
@@ -31,7 +30,7 @@ def check_outputs(outputs: Iterable[Output], inputs: Iterable[Path | str | None]
             if is_special(path):
                 continue
             target = os.path.realpath(path)
-            if target in targets or (path.exists() and _is_among(path, sources, options)):
+            if target in targets or (path.exists() and _is_among(path, sources)):
                 raise SettingsError(f"cannot write {path}: this command also uses that file for something else")
             targets.add(target)
             check_replaceable(path, kind)
@@ -45,26 +44,23 @@ def deliver(deliveries: Sequence[Callable[[], None]]) -> None:
             stack.callback(delivery)
 
 
-def _is_among(path: Path, sources: Iterable[Path], options: dict[str, Any]) -> bool:
+def _is_among(path: Path, sources: Iterable[Any]) -> bool:
     """Under any name: links lead to the same file."""
     status = path.stat()
     for source in sources:
-        for file in _files_of(source, options):
+        for file in _files_of(source):
             with suppress(OSError, ValueError):  # what cannot be read is reported when it is read
                 if os.path.samestat(status, Path(file).stat()):
                     return True
     return False
 
 
-def _files_of(source: Path, options: dict[str, Any]) -> Iterator[Path | str]:
+def _files_of(source: Any) -> Iterator[Path | str]:
+    from archc.data import Source, find
     from archc.data.files.listing import find_images
-    from archc.data.layout import LAYOUT_OPTIONS
-    from archc.data.sources import files_of
-    from archc.data.zarr_store import is_zarr
 
-    yield source
+    yield str(source)
     with suppress(DataError, OSError):
-        if source.is_dir():
-            yield from source.rglob("*") if is_zarr(source) else find_images(source)
-    with suppress(DataError, OSError):
-        yield from files_of(source, **{name: options.get(name) for name in LAYOUT_OPTIONS})
+        yield from (
+            find(source).files if isinstance(source, Source) or not Path(source).is_dir() else find_images(Path(source))
+        )

@@ -37,6 +37,7 @@ def sweep(
     candidates = candidates_of([*patterns, *(read_sweep(file) if file else ())])
     if not candidates:
         raise click.UsageError("give a pattern, or --from FILE")
+    given = options.with_data_found(given)
     check_outputs([csv, plot and (plot, kind_of_plot(plot))], [file], **given)
     if plot:
         check_plot(plot)

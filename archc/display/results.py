@@ -6,7 +6,15 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from archc.display.scores import NOTABLE, class_table, interval_text, model_rows, score_rows, separation_rows, threshold_rows
+from archc.display.scores import (
+    NOTABLE,
+    class_table,
+    interval_text,
+    model_rows,
+    score_rows,
+    separation_rows,
+    threshold_rows,
+)
 from archc.errors import SettingsError
 from archc.results.result import Result
 from archc.support.extras import require

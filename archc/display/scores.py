@@ -60,7 +60,10 @@ def threshold_rows(model: Model, evaluation: Evaluation | None) -> Iterator[tupl
         yield "threshold", rule
         cost = _recall_and_cost(each.recall, each.recall_interval, each.false_alarms, each.other_images)
         yield "  where it was set", cost
-        yield "  there without it", _recall_and_cost(each.plain_recall, None, each.plain_false_alarms, each.other_images)
+        yield (
+            "  there without it",
+            _recall_and_cost(each.plain_recall, None, each.plain_false_alarms, each.other_images),
+        )
         for label, images, recall, *_ in evaluation.per_class if evaluation else ():
             if evaluation and label == each.label:
                 errors = evaluation.false_alarms(label), len(evaluation.split) - images

@@ -89,7 +89,9 @@ class Evaluation(Viewed):
     def confusions(self) -> Counter[tuple[str, str]]:
         """The mistakes, by label and answer."""
         truth, predicted = (codes[~self._correct].tolist() for codes in self._codes)
-        return Counter((self.classes[label], self.classes[answer]) for label, answer in zip(truth, predicted, strict=True))
+        return Counter(
+            (self.classes[label], self.classes[answer]) for label, answer in zip(truth, predicted, strict=True)
+        )
 
     @cached_property
     def per_class(self) -> list[ClassFigures]:

@@ -12,6 +12,7 @@ from archc.errors import SettingsError
 from archc.language import Architecture, shapes
 from archc.results.result import Result
 from archc.runtimes import runtime_for
+from archc.runtimes.local import LocalRuntime
 from archc.support.arguments import public
 from archc.support.settings import Settings
 from archc.workflows.inputs import DataOptions, Inputs
@@ -44,16 +45,17 @@ def experiment(
     """
     recipe, inputs, runs = as_recipe(architecture, pretrained, time), Inputs.of(data, labels, options), []
     recipe, side = settled_with_side(recipe, inputs, train_limit)
-    if isinstance(recipe, Architecture):  # an impossible network need not wait for the data
-        shapes(recipe, inputs.sizes(side).shape)
     with runtime_for(cluster, inputs.settings.threads) as runtime:
+        if isinstance(recipe, Architecture) and isinstance(runtime, LocalRuntime):
+            shapes(recipe, inputs.sizes(side).shape)  # an impossible network need not wait for the data
         dataset, start = inputs.loaded(runtime, progress, side), perf_counter()
         if one_model and len(dataset.folds) > 1 and fold is None:
             raise SettingsError(f"{dataset.name} gives a model for each of its folds; choose one to keep with --fold")
         for name, part in training_samples(dataset, train_limit, fold, inputs.settings.seed):
             with closing(Trial.of(name, part, class_weight, runtime, inputs.settings, progress)) as trial:
                 result = trial.run(recipe) if dataset.test else trial.run_without_test(recipe)
-            runs.append(replace(result, seconds=perf_counter() - start))
+            evaluation = result.evaluation and replace(result.evaluation, data=part.inventory)
+            runs.append(replace(result, seconds=perf_counter() - start, evaluation=evaluation))
             start = perf_counter()
     return Result.mean_of(runs)
 

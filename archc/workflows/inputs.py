@@ -6,20 +6,17 @@ from dataclasses import dataclass, fields, replace
 from os import PathLike
 from typing import Any
 
-import numpy as np
-
-from archc import data
-from archc.data import Dataset, Description, Preprocessing, Split, as_images, as_labels
-from archc.data.arrays import image_shape
-from archc.data.layout import LAYOUT_OPTIONS, Layout
+from archc.data import LAYOUT_OPTIONS, Dataset, Description, Layout, Preprocessing, Source, describe, find
 from archc.data.preprocessing import DEFAULT_RESIZE
 from archc.display.inventory import inventory_text, passed_over_text
 from archc.errors import DataError, SettingsError
 from archc.runtimes.protocol import Runtime
 from archc.support.arguments import shown
 from archc.support.settings import Settings
+from archc.workflows.pairs import Pairs, sizes_of
 
 FOR_FITS_ONLY = ("size", "resize", "unlabeled", "validation")
+FOR_PATHS_ONLY = ("data_dir", "skip_unreadable", *LAYOUT_OPTIONS)
 _FOR_PAIRS_ONLY = ("groups", "validation")
 
 
@@ -37,7 +34,7 @@ class DataOptions(Layout):
 
 @dataclass(frozen=True)
 class Inputs:
-    source: str | PathLike[str] | Dataset
+    source: Source | Dataset | Pairs
     options: dict[str, Any]  # of `DataOptions`, those that are not at their defaults
     settings: Settings
 
@@ -49,38 +46,44 @@ class Inputs:
         """
         options, settings = options_apart(keywords)
         if labels is not None or (isinstance(given, tuple | list) and len(given) == 2):
-            refuse(options, ["data_dir", *LAYOUT_OPTIONS], "is for data that is given by its name or path")
-            return cls(_dataset_of(*(given if labels is None else (given, labels)), **options), {}, settings)
+            return cls.of_pair(*(given if labels is None else (given, labels)), keywords)
         if isinstance(given, Dataset):
             refuse(options, options, "cannot change data that is loaded already; pass it to load_data")
-        elif isinstance(given, str | PathLike):
-            refuse(options, _FOR_PAIRS_ONLY, "goes with (images, labels); a folder or a table has its own")
-        else:
+            return cls(given, {}, settings)
+        if not isinstance(given, str | PathLike | Source):
             raise DataError(f"data must be a name, a path, (images, labels) or what load_data gave, not {shown(given)}")
-        return cls(given, options, settings)
+        refuse(options, _FOR_PAIRS_ONLY, "goes with (images, labels); a folder or a table has its own")
+        layout = {name: options.pop(name) for name in LAYOUT_OPTIONS if name in options}
+        return cls(find(given, **layout), options, settings)
+
+    @classmethod
+    def of_pair(cls, images: Any, labels: Any, keywords: dict[str, Any]) -> "Inputs":
+        options, settings = options_apart(keywords)
+        refuse(options, FOR_PATHS_ONLY, "is for data that is given by its name or path")
+        return cls(Pairs.of(images, labels, **options), {}, settings)
 
     def sizes(self, least_side: int, limit: int | None = None) -> Description:
-        """With no pixel read, and at most `limit` training images."""
-        if isinstance(self.source, Dataset):
-            sizes = sizes_of(self.source)
+        """With no file decoded, and at most `limit` training images."""
+        if isinstance(self.source, Source):
+            sizes = describe(self.source, least_side=least_side, size=self.options.get("size"))
         else:
-            sizes = data.describe(self.source, least_side=least_side, **self.among("size", *LAYOUT_OPTIONS))
+            sizes = sizes_of(self.source) if isinstance(self.source, Dataset) else self.source.sizes(least_side)
         return replace(sizes, train=min(limit or sizes.train, sizes.train))
 
     def loaded(
         self, runtime: Runtime, progress: bool, least_side: int = 0, preprocessing: Preprocessing | None = None
     ) -> Dataset:
         """Says on stderr what was passed over, and with `progress` what was read."""
-        sizing = {"least_side": least_side, "preprocessing": preprocessing}
-        dataset = runtime.load(self.source, memory=self.settings.memory, **sizing, **self.options)
-        if progress or dataset is not self.source:
+        if isinstance(self.source, Pairs):
+            dataset = self.source.dataset(runtime, self.settings, least_side, preprocessing)
+        else:
+            sizing = {"least_side": least_side, "preprocessing": preprocessing}
+            dataset = runtime.load(self.source, memory=self.settings.memory, **sizing, **self.options)
+        if progress or isinstance(self.source, Source):
             inventory, size_is_open = dataset.inventory, not (preprocessing or dataset.size_is_given)
             if text := inventory_text(inventory, size_is_open) if progress else passed_over_text(inventory):
                 print(text, file=sys.stderr, flush=True)
         return dataset
-
-    def among(self, *names: str) -> dict[str, Any]:
-        return {name: value for name, value in self.options.items() if name in names}
 
 
 def options_apart(keywords: dict[str, Any]) -> tuple[dict[str, Any], Settings]:
@@ -90,12 +93,6 @@ def options_apart(keywords: dict[str, Any]) -> tuple[dict[str, Any], Settings]:
     return options, Settings(**{key: value for key, value in keywords.items() if key not in defaults})
 
 
-def sizes_of(dataset: Dataset) -> Description:
-    train, shape = dataset.train, image_shape(dataset.train.images.shape)
-    images = len(dataset.folds[0]) if dataset.folds else len(train)
-    return Description(shape, len(np.unique(train.labels)), images, len(dataset.test or ()), dataset.size_is_given)
-
-
 def _is_set(value: Any, default: Any) -> bool:
     return value is not default and not (isinstance(value, str) and value == default)
 
@@ -103,19 +100,3 @@ def _is_set(value: Any, default: Any) -> bool:
 def refuse(options: Collection[str], names: Collection[str], reason: str) -> None:
     for name in (name for name in options if name in names):
         raise SettingsError(f"{name} {reason}")
-
-
-def _dataset_of(
-    images: Any, labels: Any, groups: Any = None, validation: Any = None, unlabeled: Any = None, **others: Any
-) -> Dataset:
-    refuse(others, others, "applies to image files, but these are arrays")
-    test = None
-    if isinstance(labels, tuple) and len(labels) == 2 and not np.isscalar(labels[1]):
-        (images, labels), test = images, _split(*labels)
-    more = None if unlabeled is None else as_images(unlabeled)
-    return Dataset("arrays", _split(images, labels, groups), validation and _split(*validation), test, more)
-
-
-def _split(images: Any, labels: Any, groups: Any = None) -> Split:
-    images = as_images(images)
-    return Split(images, as_labels(labels, len(images)), groups=None if groups is None else np.asarray(groups))

@@ -49,7 +49,9 @@ def _doubts(evaluation: Evaluation, lead: Evaluation) -> Iterator[Markup]:
         else:
             yield _step("Judge it by each class's recall, and not by the accuracy.", always)
     if high - low > _WIDE_INTERVAL:
-        yield _step("Score it on more images.", f"These leave the accuracy anywhere from {interval_text((low, high))}%.")
+        yield _step(
+            "Score it on more images.", f"These leave the accuracy anywhere from {interval_text((low, high))}%."
+        )
     if (unfamiliar := evaluation.unfamiliar_images or 0) > max(_MANY_UNFAMILIAR * images, 2):
         unlike = f"{unfamiliar:,} of the {images:,} scored images are unlike those of the fit."
         yield _step("Find out what has changed.", unlike, " If new images will be like them, fit on some of those too.")
@@ -77,10 +79,14 @@ def _suspects(count: int) -> Iterator[Markup]:
 def _repeats(evaluation: Evaluation, result: Result | None) -> Iterator[Markup]:
     if evaluation.repeats is not None and 0 < (count := int(evaluation.repeats.sum())) < len(evaluation.repeats):
         scores = f"The accuracy is {evaluation.accuracy:.1%} with them and {evaluation.accuracy_without_repeats:.1%} without."
-        yield _step("Take the repeats out of the scored images.", f"{count:,} of them repeat an image of the fit. ", scores)
+        yield _step(
+            "Take the repeats out of the scored images.", f"{count:,} of them repeat an image of the fit. ", scores
+        )
     if result and (shots := result.repeat_shots) and shots["images"]:
         found = f"{shots['images']:,} training images are shots of {counted(shots['groups'], 'picture')}."
-        yield _step("Keep repeat shots together.", found, " They were kept on one side of every split; do so in your own.")
+        yield _step(
+            "Keep repeat shots together.", found, " They were kept on one side of every split; do so in your own."
+        )
 
 
 def _more_labels(result: Result | None) -> Iterator[Markup]:

@@ -32,7 +32,10 @@ def _lanes(model: Model) -> Iterator[Markup]:
     chains = {tuple(placed.layer for placed in chain): chain for chain in shapes(architecture, model.input_shape)}
     yield _lane([_box(" + ".join(["images", *map(str, architecture.opening)]), str(model.input_shape))])
     for output in outputs:
-        boxes = (_box(str(placed.layer), str(placed.output), isinstance(placed.layer, Bank | Net)) for placed in chains[output.layers])
+        boxes = (
+            _box(str(placed.layer), str(placed.output), isinstance(placed.layer, Bank | Net))
+            for placed in chains[output.layers]
+        )
         yield _lane(boxes, f"weight {weights[output.block]:.2f}" if weights else "")
     dropped = len(chains) - len(outputs)
     last = _box(str(architecture.classifier), counted(len(model.classes), "class", "classes"), True)

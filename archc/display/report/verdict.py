@@ -32,7 +32,9 @@ def data_facts(inventory: Inventory) -> Iterator[Markup]:
 def score(evaluation: Evaluation, model: Model) -> Iterator[Markup]:
     lead = leading(evaluation)
     images = _SCORED.get(evaluation.scored_on, _IN_TURN).format(counted(len(evaluation.split), "image"))
-    yield tag("p", images, "" if lead is evaluation else f" Only the {len(lead.split):,} that repeat none of the fit count.")
+    yield tag(
+        "p", images, "" if lead is evaluation else f" Only the {len(lead.split):,} that repeat none of the fit count."
+    )
     yield _headline(
         lead.accuracy, f"are labelled rightly (95% interval {interval_text(lead.interval)})",
         lead.baseline_accuracy, f"by always answering {lead.commonest.label}",
