@@ -45,7 +45,7 @@ def test_the_report_of_mislabelled_pictures(tmp_path):
     wrong = (tmp_path / "photos" / NAMES[0] / "000.png").rename(tmp_path / "photos" / NAMES[1] / "<i>.png")
     run("eval", tmp_path / "model", "--data", tmp_path / "photos", "--report", tmp_path / "eval.html")
     page = Page(tmp_path / "eval.html")
-    headings = {"Network", "First filters", "Eigenvalues", "Confusion matrix", "Time by layer"}
+    headings = {"Network", "First filters", "Eigenvalues", "Classes", "Time by layer"}
     assert {*headings, *NAMES, "<i>.png", "10×12×8", "Km(3,8)-AP(3,2)-C(2,6)"} <= set(page.texts)
     assert any(text.startswith("96.67%") for text in page.texts)
     assert not {"script", "link", "i"} & {tag for tag, _ in page.tags}
@@ -69,7 +69,7 @@ def test_many_classes_of_many_channels(tmp_path):
 def test_a_model_of_blank_images_without_an_evaluation(architecture, tmp_path):
     images, labels = striped_set(12)
     archc.write_report(tmp_path / "report.html", archc.fit(architecture, 0 * images, labels))
-    assert {"Network", "Confusion matrix"} & set(Page(tmp_path / "report.html").texts) == {"Network"}
+    assert {"Network", "Classes"} & set(Page(tmp_path / "report.html").texts) == {"Network"}
 
 
 def labels_of(drawing):

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from archc.cli import options
-from archc.cli.outputs import check_outputs
+from archc.cli.outputs import with_data_found
 
 
 @click.command("eval")
@@ -37,8 +37,7 @@ def evaluate(
     from archc.model.model import load
     from archc.workflows.evaluate import evaluate
 
-    given = options.with_data_found(given)
-    check_outputs([report], [model_file], **given)
+    given = with_data_found(given, [report], [model_file])
     model, runtime = load(model_file, threads=threads), options.join_cluster(cluster, threads)
     evaluation = evaluate(model, cluster=runtime, **given)
     if report:

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from archc.cli import options
-from archc.cli.outputs import check_outputs, deliver
+from archc.cli.outputs import deliver, with_data_found
 from archc.support.file_kinds import Kind
 from archc.workflows.presets import as_recipe
 
@@ -34,8 +34,7 @@ def fit(
     """
     recipe = options.recipe_of(architecture, preset)
     as_recipe(recipe, given["pretrained"], given["time"])  # a slip in the string need not wait for the imports
-    given = options.with_data_found(given)
-    check_outputs([(out, Kind.MODEL), report], **given)
+    given = with_data_found(given, [(out, Kind.MODEL), report])
 
     from archc.display.report import write_report
     from archc.display.results import result_text

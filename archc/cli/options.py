@@ -127,14 +127,6 @@ def recipe_of(architecture: str | None, preset: str | None) -> str | None:
     return preset or architecture
 
 
-def with_data_found(options: dict[str, Any]) -> dict[str, Any]:
-    """So that the check of the outputs and the work share one listing."""
-    from archc.data import LAYOUT_OPTIONS, find
-
-    layout = {name: options.pop(name) for name in LAYOUT_OPTIONS}
-    return options | {"data": find(options["data"], **layout)}
-
-
 def join_cluster(cluster: str | None, threads: int | None) -> Any:
     """The runtime that `--cluster` names, until the command ends."""
     from archc.runtimes import runtime_for

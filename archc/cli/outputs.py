@@ -4,6 +4,7 @@ import os
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, suppress
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +13,10 @@ from archc.support.file_kinds import Kind
 from archc.support.output_files import check_replaceable, explained, is_special
 
 Output = Path | tuple[Path | None, Kind] | None  # a path alone will hold text
+Input = Path | str | Callable[[], Any] | None  # or what finds the data, when its files are needed
 
 
-def check_outputs(outputs: Iterable[Output], inputs: Iterable[Any] = (), /, **options: Any) -> None:
+def check_outputs(outputs: Iterable[Output], inputs: Iterable[Input] = (), /, **options: Any) -> None:
     """Each must be writable, and must not take the place of another, or of a file that the inputs lead to.
 
     Of the command's `options`, those that name data are inputs too.
@@ -37,6 +39,15 @@ def check_outputs(outputs: Iterable[Output], inputs: Iterable[Any] = (), /, **op
             tempfile.TemporaryFile(dir=Path(target).parent).close()
 
 
+def with_data_found(options: dict[str, Any], outputs: Iterable[Output], inputs: Iterable[Input] = ()) -> dict[str, Any]:
+    """Checks the outputs, and gives the command's options with its data listed, which is done only once."""
+    from archc.data import LAYOUT_OPTIONS, find
+
+    found = cache(partial(find, options["data"], **{name: options[name] for name in LAYOUT_OPTIONS}))
+    check_outputs(outputs, [*inputs, found, options.get("unlabeled")])
+    return {name: value for name, value in options.items() if name not in LAYOUT_OPTIONS} | {"data": found()}
+
+
 def deliver(deliveries: Sequence[Callable[[], None]]) -> None:
     """Each in turn, even after one has failed: a full disk under one must not cost the others their part."""
     with ExitStack() as stack:
@@ -56,11 +67,15 @@ def _is_among(path: Path, sources: Iterable[Any]) -> bool:
 
 
 def _files_of(source: Any) -> Iterator[Path | str]:
-    from archc.data import Source, find
+    from archc.data import find
     from archc.data.files.listing import find_images
+    from archc.data.zarr_store import is_zarr
 
-    yield str(source)
     with suppress(DataError, OSError):
-        yield from (
-            find(source).files if isinstance(source, Source) or not Path(source).is_dir() else find_images(Path(source))
-        )
+        if callable(source):
+            yield from source().files
+        elif Path(source).is_dir() and not is_zarr(Path(source)):
+            yield from find_images(Path(source))
+        else:
+            yield source
+            yield from find(source).files

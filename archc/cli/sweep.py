@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from archc.cli import options
-from archc.cli.outputs import check_outputs, deliver
+from archc.cli.outputs import deliver, with_data_found
 from archc.errors import ArchcError
 from archc.language import read_sweep
 from archc.support.file_kinds import kind_of_plot
@@ -37,8 +37,7 @@ def sweep(
     candidates = candidates_of([*patterns, *(read_sweep(file) if file else ())])
     if not candidates:
         raise click.UsageError("give a pattern, or --from FILE")
-    given = options.with_data_found(given)
-    check_outputs([csv, plot and (plot, kind_of_plot(plot))], [file], **given)
+    given = with_data_found(given, [csv, plot and (plot, kind_of_plot(plot))], [file])
     if plot:
         check_plot(plot)
     results = sweep(candidates, **given)

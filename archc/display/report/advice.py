@@ -78,10 +78,9 @@ def _suspects(count: int) -> Iterator[Markup]:
 
 def _repeats(evaluation: Evaluation, result: Result | None) -> Iterator[Markup]:
     if evaluation.repeats is not None and 0 < (count := int(evaluation.repeats.sum())) < len(evaluation.repeats):
-        scores = f"The accuracy is {evaluation.accuracy:.1%} with them and {evaluation.accuracy_without_repeats:.1%} without."
-        yield _step(
-            "Take the repeats out of the scored images.", f"{count:,} of them repeat an image of the fit. ", scores
-        )
+        scores = f"{evaluation.accuracy:.1%} with them and {evaluation.accuracy_without_repeats:.1%} without"
+        found = f"{count:,} of them repeat an image of the fit. The accuracy is {scores}."
+        yield _step("Take the repeats out of the scored images.", found)
     if result and (shots := result.repeat_shots) and shots["images"]:
         found = f"{shots['images']:,} training images are shots of {counted(shots['groups'], 'picture')}."
         yield _step(
@@ -97,7 +96,8 @@ def _more_labels(result: Result | None) -> Iterator[Markup]:
     images, plain, balanced = np.array(points[-3:]).T
     scores = plain if measure == "accuracy" else balanced
     gain = np.polyfit(np.log2(images), scores, 1)[0]
-    went = f"From {images[0]:,.0f} to {images[-1]:,.0f} images, the {measure} went from {scores[0]:.1%} to {scores[-1]:.1%}"
+    change = f"{measure} went from {scores[0]:.1%} to {scores[-1]:.1%}"
+    went = f"From {images[0]:,.0f} to {images[-1]:,.0f} images, the {change}"
     if gain >= _LEAST_GAIN and scores[-1] < 1 - _LEAST_GAIN:
         yield _step("More labels should still help.", went, f": {100 * gain:.1f} points for each doubling.")
     else:

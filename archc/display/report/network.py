@@ -44,7 +44,7 @@ def _lanes(model: Model) -> Iterator[Markup]:
 
 
 def _lane(boxes: Iterable[Markup], remark: str = "") -> Markup:
-    return tag("div", tag("i", "→").join(boxes), tag("small", remark) if remark else "", class_="lane")
+    return tag("div", tag("small", "→").join(boxes), tag("small", remark) if remark else "", class_="lane")
 
 
 def _box(name: str, detail: str, has_weights: bool = False) -> Markup:

@@ -43,14 +43,15 @@ th:first-child, td:first-child { text-align: left; padding-left: 0 }
 .bar { background: #eef0f3; height: .7rem; margin: .2rem 0 .4rem }
 .bar div { height: 100% }
 .key { display: inline-block; width: .7rem; height: .7rem; margin-right: .35rem }
-.cards { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(var(--least, 150px), 100%), 1fr)); gap: 1rem }
+.cards { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(var(--least, 150px), 100%), 1fr));
+         gap: 1rem }
 .cards figure > div { display: flex; gap: 4px }
 .cards img { flex: 1; width: 0; aspect-ratio: 1; object-fit: contain; background: #f3f4f6; image-rendering: auto }
 .cards small { display: block }
-.lane { display: flex; flex-wrap: wrap; gap: .3rem; align-items: center; padding: .4rem 0; border-top: 1px solid #eef0f3 }
+.lane { display: flex; flex-wrap: wrap; gap: .3rem; align-items: center; padding: .4rem 0;
+        border-top: 1px solid #eef0f3 }
 .lane > span { padding: .15rem .5rem; border-radius: 5px; text-align: center; font-size: .85rem; font-weight: 600 }
 .lane span small { display: block; font-weight: 400 }
-.lane > i { font-style: normal; color: #566170 }
 """)
 
 
