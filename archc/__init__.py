@@ -14,6 +14,7 @@ from archc.language import GRAMMAR, Architecture, ArchitectureError, ParseError,
 if TYPE_CHECKING:
     from archc.data import load as load_data
     from archc.display.report import write_report
+    from archc.display.scores import write_scores
     from archc.model.model import Model, load
     from archc.results.evaluation import Evaluation
     from archc.results.result import Result
@@ -42,13 +43,14 @@ _LAZY = {
     "predict_files": "archc.workflows.evaluate:predict_files",
     "sweep": "archc.workflows.sweep:sweep",
     "write_report": "archc.display.report:write_report",
+    "write_scores": "archc.display.scores:write_scores",
 }
 
 __all__ = ["ArchcError", "BudgetError", "DataError", "ModelFileError", "SettingsError", "WeightsError"]
 __all__ += ["GRAMMAR", "Architecture", "ArchitectureError", "ParseError", "ShapeError", "expand", "parse", "shapes"]
 __all__ += ["Evaluation", "Explanation", "Model", "Result"]
 __all__ += ["describe_data", "evaluate", "experiment", "explain", "fit", "load", "load_data", "predict_files", "sweep"]
-__all__ += ["write_report"]
+__all__ += ["write_report", "write_scores"]
 
 
 def __getattr__(name: str) -> Any:

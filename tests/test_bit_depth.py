@@ -11,7 +11,6 @@ from PIL import Image
 
 import archc
 from archc.data import Preprocessing, read_images
-from archc.workflows.evaluate import preprocessing_of
 
 IMAGES, LABELS = striped_set(24, shape=(24, 24, 1))
 
@@ -80,7 +79,7 @@ def test_the_depth_of_the_fit_is_saved(folders, tmp_path):
 def test_dark_pictures_of_the_fits_own_kind_stay_dark(folders, tmp_path, bits):
     model, images = fitted(folders[bits]), at_depth(bits)
     for name, dark in {"few": images[:3] // 16, "blank": images * 0}.items():
-        read = read_images(write(tmp_path / name, dark), preprocessing_of(model))[0][:]
+        read = read_images(write(tmp_path / name, dark), model.file_preprocessing)[0][:]
         assert_array_equal(np.sort(read, axis=None), np.sort(dark, axis=None))
 
 

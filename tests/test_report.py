@@ -1,18 +1,23 @@
 import base64
 import io
+from dataclasses import replace
 from html.parser import HTMLParser
 from itertools import combinations
 from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from pictures import run, striped_set, write_folders
+from bs4 import BeautifulSoup
+from pictures import SMALL, run, striped_set, write_folders
 from PIL import Image
 
 import archc
 from archc.data import Dataset, Split
+from archc.display.report.advice import next_steps
+from archc.heads.learning_curve import CurvePoint
 
 NETWORK = "Km(3,8)-AP(3,2)-C(2,6)-R2-AP2"
+KERNEL = "Wk(3,8)-R2-AP1-Kernel(8)"
 NAMES = ["<script>alert(1)", '"><img src=x onerror=alert(1)>', "a&amp;猫"]
 SVG = "{http://www.w3.org/2000/svg}"
 
@@ -32,9 +37,7 @@ class Page(HTMLParser):
     def pictures(self):
         images = (attributes for tag, attributes in self.tags if tag == "img")
         return {
-            image["alt"]: np.asarray(
-                Image.open(io.BytesIO(base64.b64decode(image["src"].removeprefix("data:image/png;base64,"))))
-            )
+            image["alt"]: np.asarray(Image.open(io.BytesIO(base64.b64decode(image["src"].partition(",")[2]))))
             for image in images
         }
 
@@ -51,10 +54,44 @@ def test_the_report_of_mislabelled_pictures(tmp_path):
     assert not {"script", "link", "i"} & {tag for tag, _ in page.tags}
     assert not {"href", "onerror"} & {name for _, attributes in page.tags for name in attributes}
     pictures = page.pictures()
-    assert list(pictures) == ["filters of Km(3,8)", str(wrong)]
+    assert list(pictures) == [str(wrong), f"heat map of {wrong}", "filters of Km(3,8)"]
     assert pictures["filters of Km(3,8)"].shape == (19, 8 * 19, 3)
     assert pictures[str(wrong)] == pytest.approx(np.asarray(Image.open(wrong)), abs=5)
     assert "To fit" in Page(tmp_path / "fit.html").texts
+
+
+def test_the_report_leads_with_what_to_decide(tmp_path):
+    write_folders(tmp_path / "set", ["a", "b"], 120, noise=60)
+    for number in (0, 2):
+        (tmp_path / "set" / "a" / f"{number:03}.png").rename(tmp_path / "set" / "b" / f"wrong{number}.png")
+    (tmp_path / "set" / "a" / "cut.png").write_bytes(b"")
+    run("fit", KERNEL, "--data", tmp_path / "set", "--skip-unreadable", "--report", tmp_path / "report.html")
+    page = BeautifulSoup((tmp_path / "report.html").read_text("utf-8"), "html.parser")
+    sections = {section.h2.text: section for section in page.find_all("section")}
+    order = ["Data", "Score", "What to do next", "Curves", "Classes", "Mistakes", "Suspect labels", "Network"]
+    assert (page.h1.text, list(sections)) == ("A classifier of 2 classes, on set", order)
+    assert "a (58), b (62)" in sections["Data"].text
+    assert "cut.png" in sections["Data"].text
+    assert "51.7% by always answering b" in sections["Score"].text
+    assert all(words in sections["What to do next"].text for words in ("weakest", "2 suspect labels", "More labels"))
+    assert {name.text for name in sections["Suspect labels"].find_all("small")} == {"wrong0.png", "wrong2.png"}
+    curves = [title.text for title in sections["Curves"].find_all("title")]
+    assert curves == ["ROC curve", "Precision and recall", "Learning curve"]
+
+
+@pytest.mark.parametrize(
+    ("scores", "advice"), [((0.7, 0.75, 0.8), "should still help"), ((0.8, 0.81, 0.8), "will help little")]
+)
+def test_the_learning_curve_says_whether_to_label_more(scores, advice):
+    result = archc.experiment(SMALL, (striped_set(30), striped_set(30, seed=1)))
+    result = replace(result, learning_curve=list(map(CurvePoint, (100, 200, 400), scores, scores)))
+    assert advice in next_steps(result.model, result.evaluation, result, 0)
+
+
+def test_a_model_that_only_guesses_is_called_so():
+    images, labels = striped_set(90, noise=1e5)
+    result = archc.experiment(SMALL, ((images, labels), striped_set(150, noise=1e5, seed=1)))
+    assert "Do not use this model yet" in next_steps(result.model, result.evaluation, result, 0)
 
 
 def test_many_classes_of_many_channels(tmp_path):
@@ -62,7 +99,7 @@ def test_many_classes_of_many_channels(tmp_path):
     result = archc.experiment("Flip-C(2,4)-R-Kernel(8)", Dataset("noise", split.take(range(80)), test=split))
     archc.write_report(tmp_path / "report.html", result.model, result.evaluation)
     pictures = Page(tmp_path / "report.html").pictures()
-    assert (pictures["confusion matrix"].shape, len(pictures)) == ((40, 40, 3), 2 + 24)
+    assert (pictures["confusion matrix"].shape, len(pictures)) == ((40, 40, 3), 2 + 2 * 12)
 
 
 @pytest.mark.parametrize("architecture", ["Logit", "C(3,4)-AP2"])

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from archc.cli import options
-from archc.cli.outputs import with_data_found
+from archc.cli.outputs import deliver, with_data_found
 
 
 @click.command("eval")
@@ -19,9 +19,16 @@ from archc.cli.outputs import with_data_found
 @options.cluster
 @options.progress
 @options.report
+@click.option("--scores", type=options.PATH, metavar="FILE", help="Write each image's probabilities, as CSV.")
 @options.as_json
 def evaluate(
-    model_file: Path, threads: int | None, cluster: str | None, report: Path | None, as_json: bool, **given: Any
+    model_file: Path,
+    threads: int | None,
+    cluster: str | None,
+    report: Path | None,
+    scores: Path | None,
+    as_json: bool,
+    **given: Any,
 ) -> None:
     """Score a saved model on labelled images.
 
@@ -33,16 +40,17 @@ def evaluate(
       archc eval digits.archc --data mnist --json
     """
     from archc.display.report import write_report
-    from archc.display.scores import evaluation_text
+    from archc.display.scores import evaluation_text, write_scores
     from archc.model.model import load
     from archc.workflows.evaluate import evaluate
 
-    given = with_data_found(given, [report], [model_file])
+    given = with_data_found(given, [report, scores], [model_file])
     model, runtime = load(model_file, threads=threads), options.join_cluster(cluster, threads)
     evaluation = evaluate(model, cluster=runtime, **given)
+    facts, files = {"architecture": str(model.architecture)} | model.assumptions() | evaluation.to_dict(), []
     if report:
-        write_report(report, model, evaluation, cluster=runtime)
-    if as_json:
-        click.echo(json.dumps({"architecture": str(model.architecture)} | model.assumptions() | evaluation.to_dict()))
-    else:
-        click.echo(f"{model.architecture}\n{evaluation_text(evaluation, model)}")
+        files.append(lambda: write_report(report, model, evaluation, cluster=runtime))
+    if scores:
+        files.append(lambda: write_scores(scores, evaluation))
+    text = json.dumps(facts) if as_json else f"{model.architecture}\n{evaluation_text(evaluation, model)}"
+    deliver([*files, lambda: click.echo(text)])

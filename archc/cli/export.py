@@ -10,7 +10,8 @@ from archc.support.file_kinds import Kind
 @click.command()
 @options.model
 @click.argument("out", metavar="OUT.onnx", type=options.PATH)
-def export(model_file: Path, out: Path) -> None:
+@click.option("--unfamiliar", is_flag=True, help="Add a second output: whether each image is unlike those of the fit.")
+def export(model_file: Path, out: Path, unfamiliar: bool) -> None:
     """Write a saved model as ONNX: raw pixels in, probabilities out.
 
     \b
@@ -21,5 +22,6 @@ def export(model_file: Path, out: Path) -> None:
 
     check_outputs([(out, Kind.ONNX)], [model_file])
     model = load(model_file)
-    model.export(out)
-    click.echo(f"images (N×{model.input_shape}, float32) → probabilities (N×{len(model.classes)})", err=True)
+    model.export(out, unfamiliar=unfamiliar)
+    outputs = f"probabilities (N×{len(model.classes)})" + ", unfamiliar (N)" * unfamiliar
+    click.echo(f"images (N×H×W×{model.input_shape.channels}, float32) → {outputs}", err=True)

@@ -1,4 +1,5 @@
 import json
+import re
 from pathlib import Path
 from typing import Any
 
@@ -10,15 +11,40 @@ from archc.support.file_kinds import Kind
 from archc.workflows.presets import as_recipe
 
 
+def _recalls(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) -> dict[str, float] | None:
+    recalls: dict[str, float] = {}
+    for text in texts:
+        parts = re.fullmatch(r"(.+?)\s*=\s*(\d*\.?\d+)\s*(%?)\s*", text, re.DOTALL)
+        if not parts or not 0 < (share := float(parts[2]) / (100 if parts[3] else 1)) <= 1:
+            raise click.BadParameter(f"{text!r} is not a class and a share of at most 1, like defect=0.95")
+        if recalls.setdefault(parts[1], share) != share:
+            raise click.BadParameter(f"{parts[1]!r} is given two recalls")
+    return recalls or None
+
+
 @click.command()
 @options.recipe
 @options.data
 @options.fitting
+@click.option(
+    "--recall",
+    multiple=True,
+    callback=_recalls,
+    metavar="CLASS=SHARE",
+    help="Set the decision to find this share of it.",
+)
 @click.option("--out", type=options.PATH, metavar="FILE", help="Save the model.")
 @options.report
+@click.option("--scores", type=options.PATH, metavar="FILE", help="Write the out-of-fold probabilities, as CSV.")
 @options.as_json
 def fit(
-    architecture: str | None, preset: str | None, out: Path | None, report: Path | None, as_json: bool, **given: Any
+    architecture: str | None,
+    preset: str | None,
+    out: Path | None,
+    report: Path | None,
+    scores: Path | None,
+    as_json: bool,
+    **given: Any,
 ) -> None:
     """Fit a network, and score it on images that it has not seen.
 
@@ -28,23 +54,27 @@ def fit(
     \b
     Examples:
       archc fit --data photos/ --out parts.archc
+      archc fit --data parts/ --recall defect=0.95 --scores scores.csv
       archc fit --preset fast --data labels.csv --size 64 --report report.html
       archc fit "Km(5,256)-AP(3,2)-C(3,512)-R2-AP2" --data cifar10
       archc fit "Km(5,64)-AP3" --data digits.npz --train-limit 1000 --json
     """
     recipe = options.recipe_of(architecture, preset)
     as_recipe(recipe, given["pretrained"], given["time"])  # a slip in the string need not wait for the imports
-    given = with_data_found(given, [(out, Kind.MODEL), report])
+    given = with_data_found(given, [(out, Kind.MODEL), report, scores])
 
     from archc.display.report import write_report
     from archc.display.results import result_text
+    from archc.display.scores import write_scores
     from archc.workflows.experiment import experiment
 
     given["cluster"] = options.join_cluster(given["cluster"], given["threads"])
-    result = experiment(recipe, one_model=bool(out or report), **given)
+    result = experiment(recipe, one_model=bool(out or report or scores), out_of_fold=bool(report or scores), **given)
     model, files = result.model, []
     if out and model:
         files.append(lambda: model.save(out))
     if report and model:
         files.append(lambda: write_report(report, result, cluster=given["cluster"]))
+    if scores:
+        files.append(lambda: write_scores(scores, result))
     deliver([*files, lambda: click.echo(json.dumps(result.to_dict()) if as_json else result_text(result))])

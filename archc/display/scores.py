@@ -2,11 +2,17 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
+from os import PathLike
+from pathlib import Path
 
 import numpy as np
 
+from archc.errors import SettingsError
 from archc.model.model import Model
 from archc.results.evaluation import ClassFigures, Evaluation
+from archc.results.result import Result
+from archc.support.arguments import public
+from archc.support.output_files import write_whole
 from archc.support.tables import csv_text, percent, table
 from archc.support.units import counted
 
@@ -119,11 +125,20 @@ def class_rows(classes: Iterable[ClassFigures]) -> list[tuple[str, ...]]:
     return [("class", "images", "recall", "precision", "F1"), *rows]
 
 
-def scores_csv(evaluation: Evaluation) -> str:
-    """Each image's label, the answer, and the probability of every class."""
+@public()
+def write_scores(path: str | PathLike[str], scored: Result | Evaluation) -> None:
+    """What `--scores` writes, as CSV: each image's label, the answer, and the probability of every class.
+
+    Of a result, those are the training images' out-of-fold probabilities.
+    """
+    evaluation = scored.out_of_fold if isinstance(scored, Result) else scored
+    if evaluation is None:
+        raise SettingsError(
+            "there are no out-of-fold scores: they need one fit with out_of_fold, and enough images to leave some out"
+        )
     labels, predictions = evaluation.split.labels, evaluation.predictions
     assert predictions.classes is not None and predictions.class_probabilities is not None
     header = ["path", "label", "predicted", *(f"probability_{name}" for name in predictions.classes.tolist())]
     starts = zip(evaluation.paths, labels.tolist(), predictions.labels.tolist(), strict=True)
     rows = ((*start, *shares.tolist()) for start, shares in zip(starts, predictions.class_probabilities, strict=True))
-    return csv_text(chain([header], rows))
+    write_whole(Path(path), csv_text(chain([header], rows)))

@@ -10,13 +10,13 @@ from archc.data import Dataset, Preprocessing, Split, read_images
 from archc.data.files.listing import normal_label
 from archc.data.files.readers import PathName
 from archc.data.grouping import with_repeats_of
-from archc.data.levels import usual_levels
 from archc.display import notebook  # noqa: F401
 from archc.errors import DataError, SettingsError
 from archc.model.model import Model, predict_together, predictions_of
 from archc.results.evaluation import Evaluation
 from archc.results.file_predictions import FilePredictions
 from archc.runtimes import runtime_for
+from archc.runtimes.protocol import Runtime
 from archc.support.arguments import public
 from archc.workflows.inputs import FOR_FITS_ONLY, DataOptions, Inputs
 
@@ -37,7 +37,7 @@ def predict_files(
     threads = model.settings.threads
     with runtime_for(cluster, threads) as runtime:
         images, names, skipped = read_images(
-            paths, preprocessing_of(model), skip_unreadable, threads, runtime.open_batch, bit_depth=bit_depth
+            paths, model.file_preprocessing, skip_unreadable, threads, runtime.open_batch, bit_depth=bit_depth
         )
         predictions = predictions_of(model, images, runtime)
     shares = predictions.class_probabilities
@@ -56,29 +56,26 @@ def evaluate(
 
     `data` and the `options` are as for `experiment`, but the model sets the images' size.
     """
-    inputs, fitted = Inputs.of(data, labels, options), preprocessing_of(model)
+    inputs = Inputs.of(data, labels, options)
     with runtime_for(cluster, model.settings.threads) as runtime:
-        dataset = inputs.loaded(runtime, progress, preprocessing=fitted)
+        dataset = inputs.loaded(runtime, progress, preprocessing=model.file_preprocessing)
         splits = {"test": dataset.test, "validation": dataset.validation, "all": dataset.train}
         name, split = next((name, split) for name, split in splits.items() if split)
-        if dataset.preprocessing not in (fitted, model.preprocessing):
-            model.checked(split.images, runtime)
-            _check_same_depth(dataset, fitted)
+        check_like_fit(model, dataset, split, runtime)
         others, repeats = [other for other in splits.values() if other and other is not split], None
         (predictions,) = predict_together([model], split.images, runtime)
-        split = _in_spelling_of(model, split) if dataset.preprocessing else split
+        split = in_spelling_of(model, split) if dataset.preprocessing else split
         model.known(split.labels)
         if model.seen is not None:
             split, repeats = with_repeats_of(model.seen, split, others, runtime.scan, model.settings.cores)
         return Evaluation(split, predictions, name, repeats, dataset.inventory)
 
 
-def preprocessing_of(model: Model) -> Preprocessing:
-    """How files become the model's input. A deep model with no record of levels has its brightest pixel to go by."""
-    fitted = model.preprocessing
-    if fitted.levels or fitted.dtype != np.uint16:
-        return fitted
-    return replace(fitted, levels=usual_levels(min(model.scale.peak, fitted.white or 1) / np.array([4, 2, 1])))
+def check_like_fit(model: Model, dataset: Dataset, split: Split, runtime: Runtime) -> None:
+    """Data that was not read with the model's own preprocessing may have any shape and scale."""
+    if dataset.preprocessing not in (model.file_preprocessing, model.preprocessing):
+        model.checked(split.images, runtime)
+        _check_same_depth(dataset, model.file_preprocessing)
 
 
 def _check_same_depth(dataset: Dataset, fitted: Preprocessing) -> None:
@@ -90,7 +87,7 @@ def _check_same_depth(dataset: Dataset, fitted: Preprocessing) -> None:
         )
 
 
-def _in_spelling_of(model: Model, split: Split) -> Split:
+def in_spelling_of(model: Model, split: Split) -> Split:
     """Labels from folders and tables have plain spaces, which the model's classes may not."""
     classes = model.classes.astype(str).tolist()
     spellings = {normal_label(name): name for name in classes} | {name: name for name in classes}

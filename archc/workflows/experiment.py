@@ -1,14 +1,16 @@
 """Fit on a data set's training images, and score on its test images."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import closing
 from dataclasses import replace
 from time import perf_counter
 from typing import Any
 
 from archc.data import Dataset, stratified_sample
+from archc.data.files.listing import normal_label
 from archc.display import notebook  # noqa: F401
 from archc.errors import SettingsError
+from archc.heads.aims import ClassWeight
 from archc.language import Architecture, shapes
 from archc.results.result import Result
 from archc.runtimes import runtime_for
@@ -29,7 +31,9 @@ def experiment(
     *,
     train_limit: int | None = None,
     fold: int | None = None,
-    class_weight: str | None = "auto",
+    class_weight: ClassWeight = "auto",
+    recall: Mapping[Any, float] | None = None,
+    out_of_fold: bool = False,
     pretrained: bool = True,
     time: str | float | None = None,
     one_model: bool = False,
@@ -42,6 +46,7 @@ def experiment(
     `data` is a name, a path, what `load_data` gave, (images, labels), or a training and a test pair of those.
     A data set with folds is fitted on each, unless `fold` names one; `one_model` insists on that. One without a test
     split is scored on a part that is left out, or cross-validated if it is small, and then fitted whole.
+    With `out_of_fold`, the result also has the training images' scores from fits without them, and a learning curve.
     """
     recipe, inputs, runs = as_recipe(architecture, pretrained, time), Inputs.of(data, labels, options), []
     recipe, side = settled_with_side(recipe, inputs, train_limit)
@@ -51,8 +56,11 @@ def experiment(
         dataset, start = inputs.loaded(runtime, progress, side), perf_counter()
         if one_model and len(dataset.folds) > 1 and fold is None:
             raise SettingsError(f"{dataset.name} gives a model for each of its folds; choose one to keep with --fold")
+        if recall and dataset.root:  # as the names of its classes were
+            recall = {normal_label(str(label)): share for label, share in recall.items()}
+        aims: dict[str, Any] = {"recall": recall, "out_of_fold": out_of_fold}
         for name, part in training_samples(dataset, train_limit, fold, inputs.settings.seed):
-            with closing(Trial.of(name, part, class_weight, runtime, inputs.settings, progress)) as trial:
+            with closing(Trial.of(name, part, class_weight, runtime, inputs.settings, progress, **aims)) as trial:
                 result = trial.run(recipe) if dataset.test else trial.run_without_test(recipe)
             evaluation = result.evaluation and replace(result.evaluation, data=part.inventory)
             runs.append(replace(result, seconds=perf_counter() - start, evaluation=evaluation))

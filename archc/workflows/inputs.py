@@ -65,7 +65,9 @@ class Inputs:
     def sizes(self, least_side: int, limit: int | None = None) -> Description:
         """With no file decoded, and at most `limit` training images."""
         if isinstance(self.source, Source):
-            sizes = describe(self.source, least_side=least_side, size=self.options.get("size"))
+            sizes = describe(
+                self.source, least_side=least_side, size=self.options.get("size"), threads=self.settings.threads
+            )
         else:
             sizes = sizes_of(self.source) if isinstance(self.source, Dataset) else self.source.sizes(least_side)
         return replace(sizes, train=min(limit or sizes.train, sizes.train))

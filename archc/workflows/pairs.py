@@ -12,7 +12,7 @@ from archc.data import Dataset, Description, Images, Preprocessing, Split, as_im
 from archc.data.arrays import image_shape
 from archc.data.files.pictures import are_pictures, describe_pictures, listed, pictures_for_fit, read_pictures
 from archc.data.preprocessing import DEFAULT_RESIZE
-from archc.data.sources import _as_sides as as_sides
+from archc.data.sources import as_sides
 from archc.errors import DataError, SettingsError
 from archc.runtimes.protocol import Runtime
 from archc.support.settings import Settings

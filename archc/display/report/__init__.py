@@ -10,7 +10,7 @@ from markupsafe import Markup
 from archc.display.report.advice import next_steps
 from archc.display.report.classes import classes
 from archc.display.report.curves import learning_curve, threshold_curves
-from archc.display.report.mistakes import mistakes
+from archc.display.report.mistakes import mistakes, suspect_labels, suspected
 from archc.display.report.network import network
 from archc.display.report.parts import page, section
 from archc.display.report.verdict import data_facts, score
@@ -55,8 +55,10 @@ def _title(model: Model, evaluation: Evaluation | None) -> str:
 def _findings(model: Model, evaluation: Evaluation, result: Result | None, runtime: Runtime) -> Iterator[Markup]:
     yield section("Data", *(data_facts(evaluation.data) if evaluation.data else ()))
     yield section("Score", *score(evaluation, model))
-    yield section("What to do next", next_steps(model, evaluation, result, 0))
+    doubted = suspected((result and result.out_of_fold) or evaluation)
+    yield section("What to do next", next_steps(model, evaluation, result, len(doubted.split)))
     points = (result and result.learning_curve) or ()
     yield section("Curves", *threshold_curves(evaluation, model), *learning_curve(points))
     yield section("Classes", *classes(evaluation))
     yield section("Mistakes", *mistakes(evaluation, model, runtime))
+    yield section("Suspect labels", *suspect_labels(doubted, model, runtime))

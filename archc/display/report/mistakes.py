@@ -1,44 +1,81 @@
 """The images that were labelled wrongly, by the model or by people."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import PurePath
 
 import numpy as np
 from markupsafe import Markup
 from numpy import ndarray
 
+from archc.display.heat import LEGEND, heat_picture
 from archc.display.report.parts import cards
+from archc.model.heat_maps import heat_maps
 from archc.model.model import Model
+from archc.model.predictions import Predictions
+from archc.results.audit import suspects
 from archc.results.evaluation import Evaluation
 from archc.runtimes.protocol import Runtime
 from archc.support.markup import figure, tag
 from archc.support.pictures import picture
 
-_MOST_MISTAKES = 24
+_MOST_SHOWN = 12
 
 
 def mistakes(evaluation: Evaluation, model: Model, runtime: Runtime) -> Iterator[Markup]:
     if not len(rows := evaluation.mistakes):
         yield tag("p", "There are none.")
         return
-    shown = evaluation.take(rows[:_MOST_MISTAKES])
-    images = runtime.fetch(evaluation.split.images, rows[:_MOST_MISTAKES])
-    yield tag("p", f"The {len(images)} most confident of {len(rows):,}, as the model saw them.")
-    yield cards(_cards(shown, _shades(images, model), " taken for "))
+    shown, images = _first(evaluation, rows, runtime)
+    heats = heat_maps(model, images, shown.predictions.labels)
+    which = f"The {len(images)} most confident of {len(rows):,}" if len(rows) > len(images) else "Each"
+    is_own = evaluation.scored_on not in ("cross-validation", "held-out")
+    whose = "" if is_own else " The maps are those of the final model, which was fitted on these images too."
+    yield tag("p", f"{which}, as the model saw it, beside a map of the evidence. {LEGEND}{whose}")
+    yield cards(_cards(shown, images, model, "taken for", heats), 250)
 
 
-def _shades(images: ndarray, model: Model) -> ndarray:
-    black = min(float(images.min()), 0)
-    return (images.astype(np.float32) - black) / (model.scale.peak - black or 1)
+def suspected(evaluation: Evaluation) -> Evaluation:
+    """The images whose labels are likely wrong, the likeliest first, with the suggested ones as their predictions."""
+    shares, classes = evaluation.predictions.class_probabilities, evaluation.predictions.classes
+    numbers = {} if classes is None else {name: number for number, name in enumerate(classes.astype(str).tolist())}
+    labels = np.array([numbers.get(label, -1) for label in evaluation.split.labels.astype(str).tolist()])
+    # An image of the fit, or a repeat of one, only confirms its own label.
+    rows = np.flatnonzero((labels >= 0) & (True if evaluation.repeats is None else ~evaluation.repeats))
+    if shares is None or classes is None or not len(rows):
+        return evaluation.take(rows[:0])
+    found, suggested, _ = suspects(labels[rows], shares[rows], np.arange(len(classes)))
+    predictions = Predictions(classes[suggested], shares[rows[found], suggested])
+    return replace(evaluation.take(rows[found]), predictions=predictions)
 
 
-def _cards(shown: Evaluation, shades: Sequence[ndarray] | ndarray, verb: str) -> Iterator[Markup]:
+def suspect_labels(doubted: Evaluation, model: Model, runtime: Runtime) -> Iterator[Markup]:
+    if count := len(doubted.split):
+        shown, images = _first(doubted, np.arange(count), runtime)
+        among = "training" if doubted.scored_on == "out-of-fold" else "scored"
+        yield tag("p", f"The {len(images)} likeliest of {count:,}, among the {among} images. Some will be right.")
+        yield cards(_cards(shown, images, model, "looks like"))
+
+
+def _first(evaluation: Evaluation, rows: ndarray, runtime: Runtime) -> tuple[Evaluation, ndarray]:
+    return evaluation.take(rows[:_MOST_SHOWN]), runtime.fetch(evaluation.split.images, rows[:_MOST_SHOWN])
+
+
+def _cards(
+    shown: Evaluation, images: ndarray, model: Model, verb: str, heats: ndarray | None = None
+) -> Iterator[Markup]:
     names = shown.paths if shown.split.names is not None else [f"image {row}" for row in shown.paths]
+    scale = model.scale
+    black, white = (
+        (scale.black, scale.white) if model.preprocessing.measured else (min(float(images.min()), 0), scale.peak)
+    )
     for row, name in enumerate(names):
+        shades = (images[row].astype(np.float32) - black) / (white - black or 1)
+        heat = "" if heats is None else heat_picture(shades, heats[row], f"heat map of {name}", lossy=True)
         yield figure(
-            tag("div", picture(shades[row], name, title=name)),
+            tag("div", picture(shades, name, lossy=True, title=name), heat),
             tag("b", str(shown.split.labels[row])),
-            verb,
+            f" {verb} ",
             tag("b", str(shown.predictions.labels[row])),
             f" ({shown.predictions.probabilities[row]:.0%})",
             tag("small", PurePath(name).name),

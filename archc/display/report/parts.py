@@ -33,7 +33,8 @@ svg { max-width: 100%; height: auto; display: block }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums }
 th, td { padding: .15rem .45rem; text-align: right; vertical-align: top }
 th:first-child, td:first-child { text-align: left; padding-left: 0 }
-.facts th { font-weight: 400; width: min(11rem, 36%); white-space: pre-wrap }
+.facts { table-layout: fixed; width: 100% }
+.facts th { font-weight: 400; width: 12rem; white-space: pre-wrap }
 .scroll { overflow-x: auto; max-width: 100%; overflow-wrap: break-word }
 .scroll td, .scroll th { max-width: 16rem }
 .matrix td { text-align: center; min-width: 1.4rem; border: 1px solid #eef0f3 }
@@ -52,6 +53,7 @@ th:first-child, td:first-child { text-align: left; padding-left: 0 }
         border-top: 1px solid #eef0f3 }
 .lane > span { padding: .15rem .5rem; border-radius: 5px; text-align: center; font-size: .85rem; font-weight: 600 }
 .lane span small { display: block; font-weight: 400 }
+@media (max-width: 600px) { .facts th { width: 7rem } }
 """)
 
 
