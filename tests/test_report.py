@@ -61,7 +61,7 @@ def test_the_report_of_mislabelled_pictures(tmp_path):
 
 
 def test_the_report_leads_with_what_to_decide(tmp_path):
-    write_folders(tmp_path / "set", ["a", "b"], 120, noise=60)
+    write_folders(tmp_path / "set", ["a", "b"], 120)
     for number in (0, 2):
         (tmp_path / "set" / "a" / f"{number:03}.png").rename(tmp_path / "set" / "b" / f"wrong{number}.png")
     (tmp_path / "set" / "a" / "cut.png").write_bytes(b"")

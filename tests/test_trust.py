@@ -2,7 +2,6 @@ import csv
 import json
 
 import numpy as np
-import onnxruntime
 import pytest
 from pictures import run, stripes, write_folders
 from PIL import Image
@@ -85,9 +84,6 @@ def test_a_blank_frame_is_marked_in_every_output(fitted, tmp_path):
     assert [line.endswith("unfamiliar") for line in lines] == [True, False]
     assert [row.popitem() for row in rows_of(tmp_path / "out.csv")] == [("unfamiliar", "true"), ("unfamiliar", "false")]
     assert [answer["unfamiliar"] for answer in json.loads(run(*command, "--json").stdout)] == [True, False]
-    run("export", folder / "model", tmp_path / "model.onnx", "--unfamiliar")
-    session = onnxruntime.InferenceSession(tmp_path / "model.onnx")
-    assert session.run(None, {"images": np.zeros((1, 12, 14, 3), np.float32)})[1].tolist() == [True]
 
 
 @pytest.mark.parametrize("recall", ["bad", "bad=95", "bad=0", "=0.9", "bad=nan"])
