@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import onnx
@@ -106,6 +107,32 @@ def test_metadata_says_how_to_use_the_model(tmp_path):
     assert json.loads(metadata["preprocessing"])["white"] == 255
     ports = [port.shape for port in (*session.get_inputs(), *session.get_outputs())]
     assert ports == [["batch", "height", "width", 3], ["batch", 2]]
+
+
+def test_the_flag_is_a_second_output_on_request(tmp_path):
+    images, labels = striped_set(90, noise=110)
+    model, new = archc.fit(SMALL, images, labels), striped_set(10, noise=110, seed=1)[0].repeat(2, 1)
+    new[0] = 0
+    model.export(tmp_path / "model.onnx", unfamiliar=True)
+    onnx.checker.check_model(tmp_path / "model.onnx", full_check=True)
+    session = onnxruntime.InferenceSession(tmp_path / "model.onnx")
+    _, flags = session.run(None, {"images": new.astype(np.float32)})
+    assert [port.name for port in session.get_outputs()] == ["probabilities", "unfamiliar"]
+    assert flags.tolist() == model.unfamiliar(list(new)).tolist()
+    assert flags.dtype == bool and flags[0] and not flags.all()
+    with pytest.raises(archc.SettingsError, match="cannot tell unfamiliar images"):
+        replace(model, familiarity=None).export(tmp_path / "model.onnx", unfamiliar=True)
+
+
+def test_the_metadata_gives_the_decision_of_a_threshold(tmp_path):
+    images, labels = striped_set(120, 3, noise=250)
+    model, new = archc.fit(SMALL, images, labels, recall={1: 0.99}), striped_set(90, 3, noise=250, seed=1)[0]
+    session = exported(model, tmp_path)
+    (threshold,) = json.loads(session.get_modelmeta().custom_metadata_map["thresholds"])
+    shares, column = probabilities(session, new), threshold["column"]
+    plain = shares.argmax(1)
+    shares[:, column] = np.where(shares[:, column] >= threshold["probability"], 2, -1)
+    assert shares.argmax(1).tolist() == model.predict(new).tolist() != plain.tolist()
 
 
 def test_a_model_past_the_size_limit_is_refused(tmp_path, monkeypatch):

@@ -7,21 +7,22 @@ covered in turn.
 
 import math
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy import ndarray
 from scipy import ndimage
 
+from archc.data import Images
 from archc.execution.cell_shares import before_pooling, cell_shares
 from archc.execution.feature_layout import FeatureLayout
 from archc.execution.program import Program
 from archc.heads.evidence import Evidence
+from archc.heads.thresholds import decided
 from archc.model.model import Model
 from archc.plan.compiler import applying_graph
 from archc.plan.footprints import Footprints
-from archc.plan.graph import Head
+from archc.plan.graph import Graph, Head
 from archc.plan.mirror import feature_pairs
 from archc.plan.steps import route
 from archc.support.threads import in_order
@@ -33,18 +34,15 @@ _LEAST_PLACED = 0.2  # of the evidence
 _COVERS = 5  # along each side
 
 
-def heat_maps(model: Model, images: ndarray, labels: Any) -> ndarray:
+def heat_maps(model: Model, images: Images, labels: Any) -> ndarray:
     """N×h×w, over each whole image of the model's size. Above 0 speaks for the image's label, in log-odds."""
-    return features_and_heat_maps(model, images, labels)[1]
-
-
-def features_and_heat_maps(model: Model, images: ndarray, labels: Any) -> tuple[ndarray, ndarray]:
-    assert model.classifier is not None
     names = model.classes.astype(str).tolist()
-    classes, mapper = (
-        np.array([names.index(str(label)) for label in labels]),
-        _Mapper(model, Evidence(model.classifier)),
-    )
+    return features_and_heat_maps(model, images, np.array([names.index(str(label)) for label in labels]))[1]
+
+
+def features_and_heat_maps(model: Model, images: Images, classes: ndarray | None = None) -> tuple[ndarray, ndarray]:
+    """For classes by their numbers, or else for those that the model answers."""
+    mapper = _Mapper(model)
     threads = min(model.settings.cores, len(images))
     blocks = (np.arange(len(images))[part] for part in spans(len(images), -(-len(images) // threads)))
     found = (
@@ -56,36 +54,39 @@ def features_and_heat_maps(model: Model, images: ndarray, labels: Any) -> tuple[
 
 
 class _Mapper:
-    def __init__(self, model: Model, evidence: Evidence) -> None:
+    def __init__(self, model: Model) -> None:
+        assert model.classifier is not None
         head, (height, width, _) = model.head, model.input_shape
         shrink = min(1, _GRID_SIDE / math.sqrt(height * width))
         self.grid = math.ceil(height * shrink), math.ceil(width * shrink)
-        self._model, self._evidence, self._head, self._layout = model, evidence, head, FeatureLayout(head)
-        unpooled = replace(
-            head, outputs=tuple(replace(o, chains=tuple(map(before_pooling, o.chains))) for o in head.outputs)
-        )
+        self._model, self._classifier, self._evidence = model, model.classifier, Evidence(model.classifier)
+        self._head, self._layout = head, FeatureLayout(head)
+        (unpooled,) = Graph((), (head,)).with_chains(before_pooling).heads
         self._program = Program(route(applying_graph([head, unpooled], True, 32).chains, fuse=True), model.weights)
         self._footprints = [Footprints.of(chain, self.grid) for chain in unpooled.chains]
-        self._usual = [summed / terms for summed, terms in _by_chain(head, evidence.mean)]
+        self._usual = [summed / terms for summed, terms in _by_chain(head, self._evidence.mean)]
 
-    def run(self, images: ndarray, rows: ndarray, classes: ndarray) -> Iterator[tuple[ndarray, ndarray]]:
+    def run(self, images: Images, rows: ndarray, classes: ndarray | None) -> Iterator[tuple[ndarray, ndarray]]:
         """Each image's features and heat map."""
-        chains = self._head.chains
+        model, count = self._model, len(self._footprints)
         for part, maps in self._program.run(images, rows, {}):
-            ends, cells = maps[: len(chains)], maps[len(chains) :]
-            features = self._layout.assemble(iter(ends))
-            for n, (row, slopes) in enumerate(
-                zip(rows[part], self._evidence.slopes(features, classes[rows[part]]), strict=True)
-            ):
-                shares = [
-                    cell_shares(chain, cells[c][n], ends[c][n], self._usual[c], own)
-                    for c, (chain, (own, _)) in enumerate(zip(chains, _by_chain(self._head, slopes), strict=True))
-                ]
-                placed = [c for c, own in enumerate(shares) if own.size > 1]
-                if sum(np.abs(shares[c]).sum() for c in placed) > _LEAST_PLACED * sum(np.abs(s).sum() for s in shares):
-                    yield features[n], np.sum([self._footprints[c].spread(shares[c]) for c in placed], 0)
-                else:
-                    yield features[n], self._by_covering(images[row], features[n], slopes)
+            features = self._layout.assemble(iter(maps[:count]))
+            answers = decided(self._classifier.scores(features, 32), model.classes, model.thresholds)[0]
+            slopes = self._evidence.slopes(features, answers if classes is None else classes[rows[part]])
+            for n, row in enumerate(rows[part].tolist()):
+                heat = self._by_cells([own[n] for own in maps[count:]], [own[n] for own in maps[:count]], slopes[n])
+                if heat is None:
+                    heat = self._by_covering(images[row : row + 1][0], features[n], slopes[n])
+                yield features[n], heat
+
+    def _by_cells(self, cells: list[ndarray], ends: list[ndarray], slopes: ndarray) -> ndarray | None:
+        """From each chain's maps before and after its pooling. None if too little of the evidence has a place."""
+        own_slopes = (own for own, _ in _by_chain(self._head, slopes))
+        shares = list(map(cell_shares, self._head.chains, cells, ends, self._usual, own_slopes))
+        amounts, placed = np.array([np.abs(own).sum() for own in shares]), np.array([own.size > 1 for own in shares])
+        if amounts[placed].sum() <= _LEAST_PLACED * amounts.sum():
+            return None
+        return np.sum([self._footprints[c].spread(shares[c]) for c in np.flatnonzero(placed)], 0)
 
     def _by_covering(self, image: ndarray, features: ndarray, slopes: ndarray) -> ndarray:
         """The evidence that is lost under each of some overlapping patches of the image's mean colour."""

@@ -5,6 +5,7 @@ from functools import cache, partial
 from importlib.metadata import version
 from pathlib import Path
 
+from archc.errors import SettingsError
 from archc.execution.feature_layout import FeatureLayout, Rows
 from archc.layers import kind_of
 from archc.model.onnx_resize import resized
@@ -35,11 +36,12 @@ def export(model: ModelParts, path: Path, unfamiliar: bool = False) -> None:
 
     images: Port = ("images", ["batch", "height", "width", model.input_shape.channels])
     features = FeatureLayout(head).assemble(map(maps, head.chains), _OnnxRows(graph))
+    flags = {"unfamiliar": _unfamiliar(model, graph, features, pixels)} if unfamiliar else {}
     if model.classifier is None:
-        proto = graph.finish(images, ("features", ["batch", head.features]), features)
+        proto = graph.finish(images, ("features", ["batch", head.features]), features, **flags)
     else:
         probabilities = graph.op("Softmax", model.classifier.export(graph, features), axis=1)
-        proto = graph.finish(images, ("probabilities", ["batch", len(model.classes)]), probabilities)
+        proto = graph.finish(images, ("probabilities", ["batch", len(model.classes)]), probabilities, **flags)
     proto.producer_name, proto.producer_version = "archc", version("archc")
     metadata = {
         "architecture": str(model.architecture),
@@ -47,7 +49,17 @@ def export(model: ModelParts, path: Path, unfamiliar: bool = False) -> None:
         "preprocessing": json.dumps(model.preprocessing.to_dict()),
     }
     if model.thresholds:
-        metadata["thresholds"] = json.dumps([threshold._asdict() for threshold in model.thresholds])
+        names = model.classes.astype(str).tolist()
+        metadata["thresholds"] = json.dumps([t._asdict() | {"column": names.index(t.label)} for t in model.thresholds])
     for key, value in metadata.items():
         proto.metadata_props.add(key=key, value=value)
     write_whole(path, proto.SerializeToString())
+
+
+def _unfamiliar(model: ModelParts, graph: Builder, features: Value, pixels: Value) -> Value:
+    if model.familiarity is None:
+        raise SettingsError(
+            "this model cannot tell unfamiliar images, since it was fitted without labels or its file is of format "
+            "1 or 2; fit it again"
+        )
+    return graph.op("Greater", model.familiarity.export(graph, features, pixels, model.input_shape.height), 1)

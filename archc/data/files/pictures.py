@@ -85,9 +85,13 @@ def describe_pictures(x: Any, least_side: int = 0) -> tuple[int, int, int]:
     return _open(x, None).choose(None, least_side).shape
 
 
+def as_paths(x: Any) -> list[str]:
+    """One for each picture, which `read_images` takes. Those in memory are named by their numbers."""
+    return [path for number, item in enumerate(_items(listed(x))) for path in _paths(item, f"image {number}")]
+
+
 def _open(x: Any, threads: int | None) -> "Batch":
-    paths = [path for number, item in enumerate(_items(listed(x))) for path in _paths(item, f"image {number}")]
-    return readers.local_batch(paths, threads)
+    return readers.local_batch(as_paths(x), threads)
 
 
 def _items(x: Any) -> list[Any]:

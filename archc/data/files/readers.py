@@ -10,6 +10,7 @@ import numpy as np
 
 from archc.data.dataset import Dataset, Description, Split, Unreadable
 from archc.data.files import depth
+from archc.data.files.held import Held
 from archc.data.files.listing import Entry, find_images, no_images_error
 from archc.data.images import Images, subset
 from archc.data.preprocessing import Preprocessing
@@ -135,6 +136,8 @@ def describe_entries(
 
 def images_at(path: PathName) -> list[str]:
     """The file itself, or all images below a folder."""
+    if isinstance(path, Held):
+        return [path]
     source = Path(path)
     if not os.path.isdir(source):  # noqa: PTH112 (`is_dir` raises on a name that is too long)
         return [str(source)]
