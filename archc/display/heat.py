@@ -9,13 +9,13 @@ from archc.support.pictures import picture
 
 LEGEND = "Orange parts speak for the answer, and blue parts against it."
 _FOR, _AGAINST = np.array([1, 0.4, 0]), np.array([0.05, 0.4, 1])
-_MOST_OPACITY = 0.85
+_MOST_OPACITY, _CONTRAST = 0.85, 1.5
 
 
 def heat_picture(shades: ndarray, heat: ndarray, description: str, **attributes: object) -> Markup:
     """Over H×W×C values from 0 to 1, which are shown in grey. The strongest evidence gets the full colour."""
     height, width, _ = shades.shape
     spread = np.asarray(Image.fromarray(heat).resize((width, height), Image.Resampling.BICUBIC))[..., None]
-    opacity = _MOST_OPACITY * np.abs(spread) / (np.abs(spread).max() or 1)
+    opacity = _MOST_OPACITY * (np.abs(spread) / (np.abs(spread).max() or 1)) ** _CONTRAST
     grey = 0.1 + 0.8 * shades.mean(2, keepdims=True)
     return picture(grey + opacity * (np.where(spread > 0, _FOR, _AGAINST) - grey), description, **attributes)

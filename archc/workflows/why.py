@@ -122,6 +122,7 @@ def _weightiest(
     evidence = Evidence(model.classifier)
     for row in range(len(features)):
         (likeness,), (votes,) = evidence.of_centres(features[row : row + 1], classes[row : row + 1])
-        weights = np.bincount(image_of.ravel(), likeness * votes)
+        # All are alike in some measure, and by that alone the hardest few would head every image's list.
+        weights = np.bincount(image_of.ravel(), (likeness - likeness.mean()).clip(0) * votes)
         sides = ((sign, np.argsort(-sign * weights)[:_WITNESSES]) for sign in (1, -1))
         yield [{int(first[n]): float(weights[n]) for n in best if sign * weights[n] > 0} for sign, best in sides]
