@@ -13,6 +13,7 @@ from archc import ModelFileError
 
 MODELS = Path(__file__).with_name("models")
 LINEAR, KERNEL = MODELS / "v1-linear.archc", MODELS / "v1-kernel.archc"
+NEWEST = MODELS / "v3-blend.archc"
 
 
 @pytest.fixture
@@ -39,6 +40,10 @@ def test_every_format_version_still_gives_its_probabilities(pinned):
     model, expected = archc.load(pinned), arrays_of(pinned.with_suffix(".npz"))
     assert model.classes.tolist() == ["across", "slanted", "upright"]
     assert model.predict_proba(expected["images"]) == pytest.approx(expected["probabilities"], abs=1e-4)
+    if "novelty" in expected:
+        predictions = model.predictions(expected["images"])
+        assert predictions.novelty == pytest.approx(expected["novelty"], rel=1e-3)
+        assert predictions.labels.tolist() == expected["labels"].tolist()
 
 
 @pytest.mark.parametrize(
@@ -130,7 +135,7 @@ def test_a_pickle_inside_is_never_run(path, tmp_path):
     assert not (tmp_path / "ran").exists()
 
 
-@pytest.mark.parametrize("source", [LINEAR, KERNEL, MODELS / "v2-kernel.archc"], ids=lambda path: path.stem)
+@pytest.mark.parametrize("source", [LINEAR, KERNEL, MODELS / "v2-kernel.archc", NEWEST], ids=lambda path: path.stem)
 def test_every_array_is_checked(source, path):
     for name, array in arrays_of(source).items():
         if name == "header":
@@ -200,3 +205,37 @@ def test_a_kernel_of_format_1_keeps_its_one_block_when_it_is_saved_again(path, t
     old, images = archc.load(rewrite(KERNEL, path, wider, architecture=text)), striped_set(3)[0]
     old.save(tmp_path / "again")
     assert np.array_equal(archc.load(tmp_path / "again").predict_proba(images), old.predict_proba(images))
+
+
+def test_file_objects_and_bytes_hold_what_a_path_does(path):
+    model, images, file = archc.load(KERNEL), striped_set(3)[0], io.BytesIO()
+    model.save(path)
+    model.save(file)
+    assert file.getvalue() == path.read_bytes()
+    with path.open("rb") as opened:
+        for source in (opened, io.BytesIO(file.getvalue()), file.getvalue()):
+            assert np.array_equal(archc.load(source).predict_proba(images), model.predict_proba(images))
+        with pytest.raises(archc.SettingsError, match="not open to write"):
+            model.save(opened)
+    for wrong, message in ((opened, "not open to read"), (io.StringIO(), "as text"), (3, "path or a binary file")):
+        with pytest.raises(archc.SettingsError, match=message):
+            archc.load(wrong)
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("sources.labels", 3), ("sources.labels", 0), ("sources.groups", -1), ("sources.weights", 0),
+        ("sources.paths", 255), ("sources.copies", True), ("familiarity.limit", 0), ("familiarity.counts", 0),
+    ],
+)  # fmt: skip
+def test_records_that_are_out_of_range(name, value, path):
+    with pytest.raises(ModelFileError, match="damaged"):
+        archc.load(rewrite(NEWEST, path, {name: np.full_like(arrays_of(NEWEST)[name], value)}))
+
+
+@pytest.mark.parametrize("change", [{"label": "other"}, {"probability": 1}, {"recall": "high"}, {"more": 1}])
+def test_a_threshold_is_checked(change, path):
+    (threshold,) = archc.load(NEWEST).thresholds
+    with pytest.raises(ModelFileError, match="damaged"):
+        archc.load(rewrite(NEWEST, path, thresholds=[threshold._asdict() | change]))

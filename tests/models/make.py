@@ -1,4 +1,4 @@
-"""Writes the files that pin the present format version: `PYTHONPATH=tests python tests/models/make.py`.
+"""Writes the files that pin the present format version: `PYTHONPATH=tests:. python tests/models/make.py`.
 
 Run it once for each new version. The files of older versions stay as they are.
 """
@@ -22,6 +22,9 @@ images = stripes(labels, noise=110) * np.float32([1, 1, 20])  # in different uni
 for name, architecture in ARCHITECTURES.items():
     path = Path(__file__).with_name(f"v{VERSION}-{name}.archc")
     assert not path.exists(), f"{path} pins a format, and must not change"
-    model = archc.fit(architecture, images[6:], np.array(["across", "slanted", "upright"])[labels[6:]], cache=False)
+    names = np.array(["across", "slanted", "upright"])[labels[6:]]
+    model = archc.fit(architecture, images[6:], names, recall={"slanted": 0.9}, cache=False)
     model.save(path)
-    np.savez(path.with_suffix(".npz"), images=images[:6], probabilities=model.predict_proba(images[:6]))
+    expected = model.predictions(images[:6])
+    pinned = {"probabilities": expected.class_probabilities, "labels": expected.labels, "novelty": expected.novelty}
+    np.savez(path.with_suffix(".npz"), images=images[:6], **pinned)
