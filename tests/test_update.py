@@ -79,7 +79,11 @@ def test_the_command_adds_a_single_class_without_the_old_pictures(saved, tmp_pat
     shutil.copytree(tmp_path / "all/falling", tmp_path / "new/falling")
     for name, given in (("one", [tmp_path / "new"]), ("two", [tmp_path / "new/falling", "--label", "falling"])):
         facts = json.loads(run("update", saved / "model", "--add", *given, "--out", tmp_path / name, "--json").stdout)
-        assert (facts["added"], facts["added_classes"], facts["scores"]["all"]["accuracy_after"]) == (10, ["falling"], 1)
+        assert (facts["added"], facts["added_classes"], facts["scores"]["all"]["accuracy_after"]) == (
+            10,
+            ["falling"],
+            1,
+        )
         assert set(archc.load(tmp_path / name).predict(tmp_path / "new")) == {"falling"}
     again = run("update", tmp_path / "one", "--add", tmp_path / "new", "--out", tmp_path / "three").stdout
     assert "not added again" in again
@@ -94,13 +98,18 @@ def test_a_removed_image_is_gone_from_the_file(way, saved, tmp_path):
         "moved away": [tmp_path / "photos" / name for name in names],
         "a copy": [shutil.copy(saved / "photos" / name, tmp_path) for name in names],
     }[way]
-    assert "Only a new fit" in " ".join(run("update", saved / "model", "--remove", *paths, "--out", tmp_path / "m").stdout.split())
+    assert "Only a new fit" in " ".join(
+        run("update", saved / "model", "--remove", *paths, "--out", tmp_path / "m").stdout.split()
+    )
     before, after = (saved / "model").read_bytes(), (tmp_path / "m").read_bytes()
     assert len(archc.load(tmp_path / "m").sources.paths) == 58
     for name in names:
         row = old.sources.paths.index(name)
         sketch = old.familiarity.references.sketches[old.familiarity.references.hashes == old.sources.hashes[row]]
-        for trace in (name.encode(), *(x.tobytes() for x in (old.sources.hashes[row], old.classifier.centres[row], sketch))):
+        for trace in (
+            name.encode(),
+            *(x.tobytes() for x in (old.sources.hashes[row], old.classifier.centres[row], sketch)),
+        ):
             assert trace in before
             assert trace not in after
 
@@ -112,7 +121,9 @@ def test_a_folder_is_removed_with_its_class(saved):
 
 
 def test_the_file_does_not_say_where_the_data_lay(saved, tmp_path):
-    archc.experiment(BLEND, shutil.copytree(saved / "photos", tmp_path / "elsewhere"), cache=False).model.save(tmp_path / "m")
+    archc.experiment(BLEND, shutil.copytree(saved / "photos", tmp_path / "elsewhere"), cache=False).model.save(
+        tmp_path / "m"
+    )
     assert (tmp_path / "m").read_bytes() == (saved / "model").read_bytes()
 
 

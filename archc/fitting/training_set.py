@@ -11,7 +11,7 @@ from xxhash import xxh3_128
 from archc.data import Images, Preprocessing, holdout, merged_groups, stratified_sample
 from archc.data.fingerprints import canonical_numbers, fingerprints_of
 from archc.data.grouping import GroupedSplit
-from archc.data.images import Scan, concatenate, resident_bytes, sources, subset
+from archc.data.images import Scan, concatenate, resident_bytes, subset
 from archc.data.splits import numbered
 from archc.execution.shard import Shard
 from archc.execution.shifting import Shifting
@@ -24,7 +24,6 @@ from archc.plan.problem import Problem, validation_size
 from archc.runtimes.protocol import Runtime
 
 _RARE_VALIDATION_IMAGES = 25  # of each class, where they set the decisions
-_MOST_REORDERED = 5000
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -78,15 +77,13 @@ class TrainingSet:
 
     def shard(self, copies: int, seed: int) -> Shard:
         """Its images, followed by so many shifted copies of each that is not held out. No pixel is read."""
-        size = len(self.images)
-        # In the order of their numbers, the order in which they came does not even change the rounding.
-        reordered = size <= _MOST_REORDERED and all(isinstance(source, ndarray) for source in sources(self.images))
-        first = np.argsort(self.numbers) if reordered else np.arange(size)
-        originals = first[~self.held_out[first]]
-        rows = np.concatenate([first, *[originals] * copies])
-        numbers = self.numbers[rows] + size * np.repeat(np.arange(copies + 1), [size, *[len(originals)] * copies])
-        images = subset(self.images, rows) if copies or reordered else self.images
-        shifting = Shifting(range(size, numbers.max() + 1), seed)
+        originals, size = np.flatnonzero(~self.held_out), len(self.images)
+        rows = np.concatenate([np.arange(size), *[originals] * copies])
+        numbers = np.concatenate([self.numbers, *(self.numbers[originals] + size * (n + 1) for n in range(copies))])
+        images, shifting = (
+            subset(self.images, rows) if copies else self.images,
+            Shifting(range(size, numbers.max() + 1), seed),
+        )
         return Shard(images, self.targets.values[rows], self.held_out[rows], numbers, shifting)
 
     def sample(self, count: int, least_each: int, seed: int, runtime: Runtime) -> "TrainingSet":

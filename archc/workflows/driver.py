@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 from numpy import ndarray
 
-from archc.data import Images
+from archc.data import Images, subset
+from archc.data.images import chunks
 from archc.data.scale import PixelScale
 from archc.execution.map_tasks import Brightness
 from archc.execution.shard import Shard, collected
@@ -118,6 +119,8 @@ def _models(run: Executor) -> Iterator[list[Model]]:
 @contextmanager
 def _held(training: TrainingSet, copies: int, context: FitContext, plan: Plan) -> Iterator[HeldImages]:
     whole = training.shard(copies, context.settings.seed)
+    if not context.budget.workers and len(chunks(whole.images)) == 1:  # more are best read as they lie
+        whole = _by_number(whole)
     with ExitStack() as stack:
         labelled, unlabeled = stack.enter_context(context.runtime.distributed(whole, plan)), None
         if training.unlabeled is not None:
@@ -125,6 +128,14 @@ def _held(training: TrainingSet, copies: int, context: FitContext, plan: Plan) -
             others = Shard(training.unlabeled, np.zeros_like(rows), rows < 0, whole.numbers.max() + 1 + rows)
             unlabeled = stack.enter_context(context.runtime.distributed(others, plan))
         yield HeldImages(training, whole, labelled, unlabeled)
+
+
+def _by_number(shard: Shard) -> Shard:
+    """So that the order in which the images came does not even change the rounding."""
+    rows = np.argsort(shard.numbers)
+    return Shard(
+        subset(shard.images, rows), shard.labels[rows], shard.held_out[rows], shard.numbers[rows], shard.shifting
+    )
 
 
 def _pixel_scale(held: HeldImages, seed: int, threads: int) -> PixelScale:

@@ -154,7 +154,9 @@ def _answers(fitted: FittedHead, sources: Sources, classes: ndarray) -> ndarray:
     return answers
 
 
-def _changes(old: Model, before: ndarray, addition: Addition | None, after: ndarray, new: Model) -> dict[str, ScoreChange]:
+def _changes(
+    old: Model, before: ndarray, addition: Addition | None, after: ndarray, new: Model
+) -> dict[str, ScoreChange]:
     sources, is_kept = new.kernel_with_sources()[1], np.arange(len(after)) < len(before)
     if addition:
         before = np.r_[before, old.classes.astype(str)[decided(addition.scores, old.classes, old.thresholds)[0]]]
