@@ -7,6 +7,7 @@ import pytest
 from pictures import SMALL, run, striped_set, stripes, write_folders
 
 import archc
+from archc.fitting import refitting
 from archc.heads import kernel
 
 BLEND = "Wk(3,8)-R2-GP2 + Cut(1,8)-R2-AP1-Blend"
@@ -24,10 +25,13 @@ def saved(tmp_path_factory):
 
 @pytest.mark.parametrize(("text", "most_direct"), [(BLEND, 6000), ("Flip-Wk(3,8)-R2-GP2-Kernel", 0)])
 def test_an_update_is_the_solution_for_the_images_that_remain(text, most_direct, monkeypatch):
-    monkeypatch.setattr(kernel, "MOST_DIRECT_POINTS", most_direct)
+    monkeypatch.setattr(refitting, "_MOST_DIRECT", most_direct)
     monkeypatch.setattr(kernel, "_FINAL_TOLERANCE", 1e-4)
     old = archc.fit(text, IMAGES[:120], LABELS[:120])
-    new = archc.update(old, IMAGES[120:], LABELS[120:], remove=IMAGES[:20]).model
+    result = archc.update(old, IMAGES[120:], LABELS[120:], remove=IMAGES[:20])
+    new, (scored, before, after, *_) = result.model, result.scores["all"]
+    assert scored == 130 if most_direct else 10 < scored < 50
+    assert [before, after] == pytest.approx([old.score(*TEST), new.score(*TEST)], abs=0.15)
     embedding, (penalty, sharpness, width, *_) = old.classifier.embedding, old.choice
     centres, points = (embedding(old.transform(images), 32).astype(float) for images in (IMAGES[20:], TEST[0]))
 
@@ -137,7 +141,7 @@ def test_what_cannot_be_removed(remove, message, saved):
 
 
 @pytest.mark.parametrize(
-    ("text", "message"), [(SMALL, "is linear"), ("Kernel(8,40)", "kept only 40"), ("Kernel(8,150)", "at most 150")]
+    ("text", "message"), [(SMALL, "is linear"), ("Kernel(8,100)", "kept only 100"), ("Kernel(8,150)", "at most 150")]
 )
 def test_other_models_say_why_they_cannot(text, message):
     with pytest.raises(archc.SettingsError, match=message):

@@ -13,7 +13,7 @@ from archc.heads.features import Choice, Features
 from archc.heads.kernel_choice import KernelChooser, Points
 from archc.language import Kernel
 from archc.plan.sizes import KERNEL_ITERATIONS, SCORING_BLOCK, candidate_centres
-from archc.solvers.direct_ridge import MOST_DIRECT_POINTS, DirectRidge
+from archc.solvers.direct_ridge import MOST_DIRECT_POINTS, DirectRidge, ExtendedRidge
 from archc.solvers.kernel_ridge import KernelMatrix, KernelRidge
 from archc.solvers.windows import unit_rows
 from archc.support.threads import in_order
@@ -32,6 +32,8 @@ class KernelFit:
         self._chooser = self._new_chooser()
         self._blocks = _block_of_axes(self._embedding)  # before any is dropped
         self._weighed = False
+        self.most_direct = MOST_DIRECT_POINTS
+        self.known_root: ndarray | None = None  # the `inverse_root` of another fit, as far as its points were the same
         self._ridge: DirectRidge | KernelRidge | None = None
 
     @property
@@ -42,7 +44,12 @@ class KernelFit:
     @property
     def is_direct(self) -> bool:
         """Whether all points are centres, and few enough for exact solutions."""
-        return len(self._points) <= min(self._most, MOST_DIRECT_POINTS)
+        return len(self._points) <= min(self._most, self.most_direct)
+
+    @property
+    def inverse_root(self) -> ndarray | None:
+        """After a direct `finish`."""
+        return self._ridge.inverse_root if isinstance(self._ridge, DirectRidge) else None
 
     def part(self, mask: ndarray) -> "KernelFit":
         """A fit on the images under this mask of numbers, and their copies."""
@@ -146,7 +153,9 @@ class KernelFit:
         features, kernel = self._features, (self._points.vectors[:count], self._embedding.even_axes, choice.width)
         targets = self._chooser.targets(self._points.values[:count])
         penalties = self._chooser.penalties(choice.penalty, self._points)[:count]
-        if count <= MOST_DIRECT_POINTS:
+        if self.known_root is not None:
+            return ExtendedRidge(self.known_root, *kernel, targets, penalties, features.threads)
+        if count <= self.most_direct:
             return DirectRidge(*kernel, targets, penalties, features.threads)
 
         def report(products: float) -> None:  # the first also computes the matrix

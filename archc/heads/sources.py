@@ -1,7 +1,6 @@
 """Which training image each of a kernel's centres is."""
 
 from dataclasses import dataclass, replace
-from itertools import compress
 
 import numpy as np
 from numpy import ndarray
@@ -22,9 +21,10 @@ class Sources:
     weights: ndarray  # of the samples
     complete: bool  # whether every training image is a centre
 
-    def take(self, mask: ndarray) -> "Sources":
-        arrays = {name: column[mask] for name, column in vars(self).items() if isinstance(column, ndarray)}
-        return replace(self, **arrays, paths=tuple(compress(self.paths, mask)))
+    def take(self, rows: ndarray) -> "Sources":
+        """By their numbers, or under a mask."""
+        arrays = {name: column[rows] for name, column in vars(self).items() if isinstance(column, ndarray)}
+        return replace(self, **arrays, paths=tuple(np.array(self.paths, object)[rows]))
 
     def __add__(self, other: "Sources") -> "Sources":
         pairs = {name: (own, getattr(other, name)) for name, own in vars(self).items() if isinstance(own, ndarray)}

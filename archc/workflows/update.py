@@ -17,7 +17,7 @@ from archc.data.splits import merged_groups
 from archc.errors import DataError, SettingsError
 from archc.fitting.familiarity_fitting import updated_familiarity
 from archc.fitting.head_fitting import FittedHead
-from archc.fitting.refitting import Refitting
+from archc.fitting.refitting import Centres, Refitting
 from archc.heads.sources import Sources
 from archc.heads.thresholds import decided
 from archc.language import Cut, Ex, Kernel
@@ -59,17 +59,19 @@ def update(
             kept = ~centres_named(model, remove, runtime, options.get("bit_depth"))
         dataset = None if add is None else _loaded(model, add, labels, options, runtime, progress)
         addition = dataset and _addition(model, dataset, old.take(kept), runtime, progress)
-        centres, sources, classes = _joined(model, kept, addition)
+        _, sources, classes = centres = _joined(model, kept, addition)
+        order = np.argsort(~kept, kind="stable")
+        previous = Centres(classifier.centres[order], old.take(order), model.classes)
         refitting = Refitting(model.head, classifier.embedding, model.choice, model.aims, model.settings)
         with blas_threads(model.settings.cores):
-            before = _answers(refitting.solved(classifier.centres, old, model.classes), old, model.classes)
-            fitted = refitting.solved(centres, sources, classes)
-            new = _model(model, fitted, sources, classes, addition)
-        scores = _changes(model, before[kept[~old.copies]], addition, _answers(fitted, sources, classes), new)
+            before, after = refitting.before_and_after(previous, centres, int(kept.sum()))
+            new = _model(model, after, sources, classes, addition)
+        answers = _answers(before, previous)[: np.count_nonzero(kept & ~old.copies)]
+        scores = _changes(model, answers, addition, _answers(after, centres), new)
         if dataset and dataset.test:
             test = dataset.test
-            answers = (predict_together([m], test.images, runtime, novelty=False)[0].labels for m in (model, new))
-            scores["test"] = ScoreChange.of(test.labels, *answers)
+            both = (predict_together([m], test.images, runtime, novelty=False)[0].labels for m in (model, new))
+            scores["test"] = ScoreChange.of(test.labels, *both)
     names, added = [own.classes.astype(str).tolist() for own in (model, new)], len(addition.names) if addition else 0
     given = len(dataset.train) + len(dataset.validation or ()) if dataset else 0
     return Update(
@@ -101,8 +103,7 @@ def _addition(model: Model, dataset: Dataset, kept: Sources, runtime: Runtime, s
         return addition_of(model, dataset, splits, held, runtime, progress.update)
 
 
-def _joined(model: Model, kept: ndarray, addition: Addition | None) -> tuple[ndarray, Sources, ndarray]:
-    """The centres that there are to be, their sources, and the classes that those have."""
+def _joined(model: Model, kept: ndarray, addition: Addition | None) -> Centres:
     (classifier, old), kernel = model.kernel_with_sources(), model.architecture.classifier
     centres, sources = classifier.centres[kept], old.take(kept)
     names = model.classes.astype(str)[sources.labels]
@@ -119,7 +120,9 @@ def _joined(model: Model, kept: ndarray, addition: Addition | None) -> tuple[nda
             f"the update would give {len(centres):,} centres, and {kernel} holds at most {kernel.most_centres:,}; "
             "remove others, or fit again with a higher limit n in Kernel(k,n)"
         )
-    return centres, replace(sources, labels=labels, groups=merged_groups(sources.groups, sources.hashes)), classes
+    return Centres(
+        centres, replace(sources, labels=labels, groups=merged_groups(sources.groups, sources.hashes)), classes
+    )
 
 
 def _typed_like(classes: ndarray, names: ndarray) -> ndarray:
@@ -145,9 +148,9 @@ def _model(old: Model, fitted: FittedHead, sources: Sources, classes: ndarray, a
     )  # fmt: skip
 
 
-def _answers(fitted: FittedHead, sources: Sources, classes: ndarray) -> ndarray:
+def _answers(fitted: FittedHead, centres: Centres) -> ndarray:
     """For each image while it is left out: a class as text, or None if it cannot be."""
-    answers = np.full(np.count_nonzero(~sources.copies), None)
+    classes, answers = centres.classes, np.full(np.count_nonzero(~centres.sources.copies), None)
     if fitted.left_out:
         numbers, scores = fitted.left_out
         answers[numbers] = classes.astype(str)[decided(scores, classes, fitted.thresholds)[0]]

@@ -166,7 +166,9 @@ def test_direct_and_iterative_solutions_with_a_penalty_for_each_point(monkeypatc
         assert reference.error(ridge.later_outputs, matrix[60:, :60] @ solution(np.arange(60))) < 5e-3
         assert reference.error(ridge.solve(80, 1e-4), solution(np.arange(80))) < 5e-3
     expected = [matrix[row, groups != group] @ solution(groups != group) for row, group in enumerate(groups)]
-    assert reference.error(direct.outputs_without(groups, np.ones(80, bool)), np.array(expected)) < 5e-3
+    extended = direct_ridge.ExtendedRidge(direct.inverse_root[:37, :37], points, 6, 2, targets, penalties, 2)
+    for ridge in (direct, extended):
+        assert reference.error(ridge.outputs_without(groups, np.ones(80, bool)), np.array(expected)) < 5e-3
 
 
 def test_left_out_distances_are_those_from_the_other_groups():
