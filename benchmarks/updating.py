@@ -1,6 +1,8 @@
-"""Adding 30 images, or a new class, to a default model of 5,000 CIFAR-10 images, beside a whole new fit.
+"""Adding 30 images, or a new class, to a default model of 5,000 images, beside the time of its fit.
 
-The refitted head is a plain float64 solution for all images, with the same filters, axes and settings.
+    python benchmarks/updating.py [ROW ...] [--data NAME_OR_PATH] [--no-pretrained]
+
+The refitted head is a plain float64 solution for all centres, with the same filters, axes and settings.
 """
 
 import time
@@ -8,12 +10,13 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from harness import arguments, as_npz, compile_kernels, print_header, print_row
+from harness import arguments, compile_kernels, print_header, print_row
 
 import archc
+from archc.data import stratified_sample
 
 ROWS = ("images", "class")
-HELD, ADDED, SCORED = 5000, 30, 2000
+HELD, ADDED, NEW_CLASS, SCORED = 5000, 30, 500, 500
 
 
 def timed(work: Callable[..., Any], *given: Any, **options: Any) -> tuple[Any, float]:
@@ -22,36 +25,43 @@ def timed(work: Callable[..., Any], *given: Any, **options: Any) -> tuple[Any, f
 
 
 def refitted_head(model: archc.Model, images: np.ndarray, labels: np.ndarray, test: np.ndarray) -> np.ndarray:
+    """Its labels for the test images."""
     embedding, width = model.classifier.embedding, model.choice.width
-    centres, points = (embedding(model.transform(each), 32).astype(float) for each in (images, test))
+    added, points = (embedding(model.transform(each), 32).astype(float) for each in (images, test))
+    centres, labels = np.vstack([model.classifier.centres, added]), np.r_[model.classes[model.sources.labels], labels]
 
     def kernel(rows: np.ndarray) -> np.ndarray:
         even = embedding.even_axes
         kept, negated = (rows[:, part] @ centres[:, part].T for part in (slice(even), slice(even, None)))
         return np.exp(width * (kept - 1)) * np.cosh(width * negated)
 
-    truth = np.eye(labels.max() + 1)[labels]
+    truth = labels[:, None] == np.unique(labels)
     weights = np.linalg.solve(kernel(centres) + model.choice.penalty * np.eye(len(truth)), truth - truth.mean(0))
-    return (kernel(points) @ weights + truth.mean(0)).argmax(1)
+    return np.unique(labels)[(kernel(points) @ weights + truth.mean(0)).argmax(1)]
 
 
 def main() -> None:
-    given = arguments(__doc__, ROWS)
+    given = arguments(
+        __doc__,
+        ROWS,
+        data=("cifar10", "a set with a test split"),
+        no_pretrained=(False, "without a pretrained network"),
+    )
     compile_kernels()
-    data = np.load(as_npz("cifar10", given.data_dir, 6000))
-    images, labels, test, truth = data["x_train"], data["y_train"], data["x_test"][:SCORED], data["y_test"][:SCORED]
-    print_header(("added", "update", "new fit", "share", "labels as a refitted head", "accuracy", "of the new fit"))
+    data = archc.load_data(given.data, data_dir=given.data_dir)
+    train, test = data.train, data.test.take(stratified_sample(data.test.labels, SCORED, 0))
+    order, last = np.random.default_rng(0).permutation(len(train)), np.unique(train.labels)[-1]
+    known, unknown = order[train.labels[order] != last], order[train.labels[order] == last]
+    old, rows = train.take(known[:HELD]), {"images": known[HELD : HELD + ADDED], "class": unknown[:NEW_CLASS]}
+    model, whole = timed(
+        archc.fit, "default", old.images[:], old.labels, pretrained=not given.no_pretrained, cache=False
+    )
+    print_header(("added", "update", "fit", "share", "labels as a refitted head", "accuracy before", "after"))
     for row in given.rows:
-        if row == "images":
-            old, new = np.arange(HELD), np.arange(HELD, HELD + ADDED)
-        else:
-            old, new = np.flatnonzero(labels < 9)[:HELD], np.flatnonzero(labels == 9)[: HELD // 9]
-        both, model = np.r_[old, new], archc.fit("default", images[old], labels[old])
-        result, seconds = timed(archc.update, model, images[new], labels[new])
-        refit, whole = timed(archc.fit, "default", images[both], labels[both], cache=False)
-        answers = result.model.predict(test)
-        shares = seconds / whole, np.mean(answers == refitted_head(model, images[both], labels[both], test))
-        shares += np.mean(answers == truth), refit.score(test, truth)
+        new = train.take(rows[row])
+        result, seconds = timed(archc.update, model, new.images[:], new.labels)
+        answers, expected = result.model.predict(test.images), refitted_head(model, new.images, new.labels, test.images)
+        shares = seconds / whole, np.mean(answers == expected), *result.scores["all"][1:3]
         print_row(f"{len(new)} images", f"{seconds:.1f} s", f"{whole:.1f} s", *(f"{100 * x:.1f}%" for x in shares))
 
 

@@ -1,13 +1,10 @@
-"""Fitting on arrays."""
+"""Fitting on images that a program holds."""
 
 from collections.abc import Mapping
 from contextlib import closing
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
-from archc.data import Dataset, Split, as_images, as_labels
 from archc.data.sample_weights import favour_a_class, weighted
 from archc.errors import DataError
 from archc.heads.aims import ClassWeight
@@ -16,19 +13,18 @@ from archc.model.model import Model
 from archc.runtimes import runtime_for
 from archc.support.arguments import public
 from archc.support.settings import Settings
+from archc.workflows.inputs import FOR_PATHS_ONLY, DataOptions, Inputs
 from archc.workflows.presets import Recipe, as_recipe, layers_of
+from archc.workflows.recipes import settled_with_side
 from archc.workflows.trial import Trial
 
 
-@public(Settings)
+@public(Settings, DataOptions, without=FOR_PATHS_ONLY)
 def fit(
     architecture: str | Architecture | None,
     images: Any,
     labels: Any,
     *,
-    validation: tuple[Any, Any] | None = None,
-    groups: Any = None,
-    unlabeled: Any = None,
     class_weight: ClassWeight = "auto",
     sample_weight: Any = None,
     recall: Mapping[Any, float] | None = None,
@@ -36,10 +32,12 @@ def fit(
     time: str | float | None = None,
     progress: bool = False,
     cluster: Any = None,
-    **settings: Any,
+    **options: Any,
 ) -> Model:
-    """Fit a network on N×H×W or N×H×W×C images and their labels. With None for those, it gives only features.
+    """Fit a network on images and their labels. With None for those, it gives only features.
 
+    `images` is an N×H×W or N×H×W×C array, or a list of paths, Pillow images, bytes, open files or arrays. Those are
+    read as a folder's files are, with the options `size`, `resize` and `bit_depth`.
     `architecture` is a string, a syntax tree, the name of a preset, or None for the default preset.
     Choices are made on `validation` (images, labels), or else on a part of the images that is set aside, with the
     rows of each of `groups` on one side. `unlabeled` images also feed the layers that need no labels.
@@ -49,33 +47,23 @@ def fit(
     A preset may use a pretrained network, unless `pretrained` is false; with a `time`, such as "2m", and no
     architecture, the most accurate preset that should finish in it is taken.
     `cluster` is a Dask `Client`, a scheduler's address, or "local:N"; images may be Dask or Zarr arrays.
-    `settings` are `seed`, `threads`, `memory`, `optimize` and `cache`.
+    The other options are `seed`, `threads`, `memory`, `optimize` and `cache`.
     """
-    recipe, options = as_recipe(architecture, pretrained, time), Settings(**settings)
+    recipe, inputs = as_recipe(architecture, pretrained, time), Inputs.of_pair(images, labels, options)
     if labels is None and needs_labels(recipe):
         raise DataError("a preset, or a network with a Fisher C, needs labels")
-    others = None if unlabeled is None else as_images(unlabeled)
-    dataset = Dataset("arrays", _split(images, labels, groups), validation and _split(*validation), unlabeled=others)
-    train, weights = weighted(dataset.train, sample_weight)
-    if class_weight == "auto" and favour_a_class(dataset.train.labels, sample_weight):
-        class_weight = "none"  # balancing would undo them
-    dataset = replace(dataset, train=train)
-    with (
-        runtime_for(cluster, options.threads) as runtime,
-        closing(
-            Trial.of("", dataset, class_weight, runtime, options, progress, recall=recall, weights=weights)
-        ) as trial,
-    ):
-        model = trial.run(recipe, labels is not None).model
+    recipe, side = settled_with_side(recipe, inputs, None)
+    with runtime_for(cluster, inputs.settings.threads) as runtime:
+        dataset = inputs.loaded(runtime, progress, side)
+        train, weights = weighted(dataset.train, sample_weight)
+        if class_weight == "auto" and favour_a_class(dataset.train.labels, sample_weight):
+            class_weight = "none"  # balancing would undo them
+        given = replace(dataset, train=train), class_weight, runtime, inputs.settings, progress
+        with closing(Trial.of("", *given, recall=recall, weights=weights)) as trial:
+            model = trial.run(recipe, labels is not None).model
     assert model is not None
     return model
 
 
 def needs_labels(recipe: Recipe) -> bool:
     return not isinstance(recipe, Architecture) or any(layer.method == "FWM" for layer in layers_of(recipe, Conv))
-
-
-def _split(images: Any, labels: Any, groups: Any = None) -> Split:
-    images = as_images(images)
-    labels = np.zeros(len(images), np.int64) if labels is None else as_labels(labels, len(images))
-    return Split(images, labels, groups=None if groups is None else np.asarray(groups))

@@ -34,9 +34,10 @@ from archc.support.progress import progress_for
 from archc.support.settings import Settings
 from archc.workflows.driver import fit_together
 from archc.workflows.own_scores import OwnScores, evaluation_of
+from archc.workflows.pairs import sizes_of
 from archc.workflows.preset_choice import PresetChoice
 from archc.workflows.presets import Recipe
-from archc.workflows.recipes import settled, sizes_of
+from archc.workflows.recipes import settled
 
 
 @dataclass(frozen=True)
