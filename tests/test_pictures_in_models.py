@@ -25,7 +25,7 @@ def fitted(tmp_path_factory):
     root = tmp_path_factory.mktemp("pictures")
     write_folders(root / "train", "ab", 12, shape=(90, 100, 3))
     write_folders(root / "test", "ab", 4, shape=(150, 110, 3))
-    return root, archc.experiment(TEXT, root, cache=False).model
+    return root, archc.experiment(TEXT, root / "train", cache=False).model
 
 
 @pytest.mark.parametrize("form", FORMS)

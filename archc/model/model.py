@@ -63,7 +63,7 @@ class Model(ModelParts):
     def predict_proba(self, images: Any, *, cluster: Any = None) -> ndarray:
         """N × classes."""
         with runtime_for(cluster, self.settings.threads) as runtime:
-            return probabilities_of(self, self.checked(images, runtime), runtime)
+            return softmax(scores_of(self, self.checked(images, runtime), runtime))
 
     @public()
     def predictions(self, images: Any, *, cluster: Any = None) -> Predictions:
@@ -249,10 +249,6 @@ def scores_of(model: Model, images: Images, runtime: Runtime) -> ndarray:
     """Their softmax is the probabilities."""
     parts = runtime.apply(partial(_scores, [model], 32, False), images, None)
     return np.concatenate([scores for (scores,) in parts]).astype(np.float64)
-
-
-def probabilities_of(model: Model, images: Images, runtime: Runtime) -> ndarray:
-    return softmax(scores_of(model, images, runtime))
 
 
 def predict_together(
