@@ -70,15 +70,15 @@ def test_a_command_lists_its_data_once(tmp_path, monkeypatch):
 def test_a_fit_says_what_archc_data_says(tmp_path):
     write_folders(tmp_path / "train", ["a", "b\x1b"], 21)
     write_folders(tmp_path / "test", ["a", "b\x1b"], 6)
-    for number in range(14):
+    for number in range(24):
         (tmp_path / "train" / "a" / f"cut{number:02}.png").write_bytes(b"\x89PNG")
     said, _ = run("data", tmp_path).stdout.split("\n\n")
     assert "21 images: a (11), b\\x1b (10)" in said
-    assert (said.count("skipped "), "and 4 more" in said) == (10, True)
+    assert (said.count("skipped "), "and 19 more" in said) == (5, True)
     fitted = run("fit", SMALL, "--data", tmp_path, "--skip-unreadable", "--json")
     assert fitted.stderr.startswith(said)
     assert json.loads(fitted.stdout)["scored_images"] == 6
     quiet = run("fit", SMALL, "--data", tmp_path, "--skip-unreadable", "--quiet").stderr
     assert quiet.startswith("skipped ")
     found = json.loads(run("data", tmp_path, "--json").stdout)
-    assert (found["splits"]["test"]["images"], len(found["passed_over"])) == (6, 14)
+    assert (found["splits"]["test"]["images"], len(found["passed_over"])) == (6, 24)

@@ -49,7 +49,7 @@ def test_the_report_of_mislabelled_pictures(tmp_path):
     run("eval", tmp_path / "model", "--data", tmp_path / "photos", "--report", tmp_path / "eval.html")
     page = Page(tmp_path / "eval.html")
     headings = {"Network", "First filters", "Eigenvalues", "Classes", "Time by layer"}
-    assert {*headings, *NAMES, "<i>.png", "10×12×8", "Km(3,8)-AP(3,2)-C(2,6)"} <= set(page.texts)
+    assert {*headings, *NAMES, f"{NAMES[1]}/<i>.png", "10×12×8", "Km(3,8)-AP(3,2)-C(2,6)"} <= set(page.texts)
     assert any(text.startswith("96.67%") for text in page.texts)
     assert not {"script", "link", "i"} & {tag for tag, _ in page.tags}
     assert not {"href", "onerror"} & {name for _, attributes in page.tags for name in attributes}
@@ -74,7 +74,7 @@ def test_the_report_leads_with_what_to_decide(tmp_path):
     assert "cut.png" in sections["Data"].text
     assert "51.7% by always answering b" in sections["Score"].text
     assert all(words in sections["What to do next"].text for words in ("weakest", "2 suspect labels", "More labels"))
-    assert {name.text for name in sections["Suspect labels"].find_all("small")} == {"wrong0.png", "wrong2.png"}
+    assert {name.text for name in sections["Suspect labels"].find_all("small")} == {"b/wrong0.png", "b/wrong2.png"}
     curves = [title.text for title in sections["Curves"].find_all("title")]
     assert curves == ["ROC curve", "Precision and recall", "Learning curve"]
 

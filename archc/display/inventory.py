@@ -7,7 +7,7 @@ from archc.data.inventory import Inventory, SplitCounts
 from archc.support.tables import printable, table
 from archc.support.units import counted
 
-_MOST_NAMED_CLASSES, _MOST_LISTED_CLASSES, _MOST_OF_A_KIND = 8, 100, 10
+_MOST_NAMED_CLASSES, _MOST_LISTED_CLASSES, _MOST_OF_A_KIND, _OF_MANY_IMAGES = 8, 100, 20, 5
 _ALL = "archc data --json lists all"
 
 
@@ -37,9 +37,10 @@ def passed_over_lines(inventory: Inventory) -> Iterator[str]:
     """The first few of each kind."""
     for kind in dict.fromkeys(item.kind for item in inventory.passed_over):
         items = [item for item in inventory.passed_over if item.kind == kind]
-        for item in items[:_MOST_OF_A_KIND]:
+        count = _OF_MANY_IMAGES if kind == "image" and len(items) > _MOST_OF_A_KIND else _MOST_OF_A_KIND
+        for item in items[:count]:
             yield f"skipped {item.name}: {item.reason}" if kind == "image" else f"passed over {item}"
-        if rest := items[_MOST_OF_A_KIND:]:
+        if rest := items[count:]:
             yield f"… and {len(rest):,} more; {_ALL}"
 
 

@@ -49,5 +49,9 @@ def learning_curve(points: Sequence[CurvePoint]) -> Iterator[Markup]:
     ticks = {log: f"{count:,.0f}" for log, count in zip(logs[apart], images[apart], strict=True)}
     across, up = Axis("training images", logs[0], logs[-1], ticks), Axis.of_shares("score", min(*plain, *balanced))
     yield chart(
-        "Learning curve", across, up, lines, "Of classifiers on fewer of the training images, with the same filters."
+        "Learning curve",
+        across,
+        up,
+        lines,
+        "Of classifiers on fewer of the training images, with the same filters and no threshold.",
     )

@@ -28,10 +28,10 @@ def mistakes(evaluation: Evaluation, model: Model, runtime: Runtime) -> Iterator
         return
     shown, images = _first(evaluation, rows, runtime)
     heats = heat_maps(model, images, shown.predictions.labels)
-    which = f"The {len(images)} most confident of {len(rows):,}" if len(rows) > len(images) else "Each"
+    which = f"These are the {len(images)} most confident of {len(rows):,}. " if len(rows) > len(images) else ""
     is_own = evaluation.scored_on not in ("cross-validation", "held-out")
     whose = "" if is_own else " The maps are those of the final model, which was fitted on these images too."
-    yield tag("p", f"{which}, as the model saw it, beside a map of the evidence. {LEGEND}{whose}")
+    yield tag("p", f"{which}Each is shown as the model saw it, beside a map of the evidence. {LEGEND}{whose}")
     yield cards(_cards(shown, images, model, "taken for", heats), 250)
 
 
@@ -65,7 +65,7 @@ def _cards(
     shown: Evaluation, images: ndarray, model: Model, verb: str, heats: ndarray | None = None
 ) -> Iterator[Markup]:
     names = shown.paths if shown.split.names is not None else [f"image {row}" for row in shown.paths]
-    scale = model.scale
+    scale, aspect = model.scale, np.clip(images.shape[2] / images.shape[1], 0.5, 2)
     black, white = (
         (scale.black, scale.white) if model.preprocessing.measured else (min(float(images.min()), 0), scale.peak)
     )
@@ -73,10 +73,10 @@ def _cards(
         shades = (images[row].astype(np.float32) - black) / (white - black or 1)
         heat = "" if heats is None else heat_picture(shades, heats[row], f"heat map of {name}", lossy=True)
         yield figure(
-            tag("div", picture(shades, name, lossy=True, title=name), heat),
+            tag("div", picture(shades, name, lossy=True, title=name), heat, style=f"--aspect: {aspect:.2f}"),
             tag("b", str(shown.split.labels[row])),
             f" {verb} ",
             tag("b", str(shown.predictions.labels[row])),
             f" ({shown.predictions.probabilities[row]:.0%})",
-            tag("small", PurePath(name).name),
+            tag("small", "/".join(PurePath(name).parts[-2:])),
         )

@@ -19,7 +19,8 @@ _SMALLEST_SHOWN = 1e-8  # of the largest eigenvalue
 
 
 def network(model: Model) -> Iterator[Markup]:
-    yield facts_table([("string", tag("code", str(model.architecture))), *model_rows(model)])
+    yield tag("p", tag("code", str(model.architecture)))
+    yield facts_table(model_rows(model))
     yield tag("div", _lanes(model), class_="lanes")
     yield titled("First filters", *first_filters(model))
     yield folded("Eigenvalues", *_eigenvalues(model))

@@ -27,6 +27,7 @@ ul li { margin: 0; color: #566170 }
 summary { cursor: pointer }
 details[open] summary { margin-bottom: .7rem }
 figure { margin: 0; max-width: 100% }
+section > div > figure { min-width: 16rem }
 figcaption { font-size: .85rem; width: 0; min-width: 100% }
 img { image-rendering: pixelated; max-width: 100% }
 svg { max-width: 100%; height: auto; display: block }
@@ -47,13 +48,14 @@ th:first-child, td:first-child { text-align: left; padding-left: 0 }
 .cards { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(var(--least, 150px), 100%), 1fr));
          gap: 1rem }
 .cards figure > div { display: flex; gap: 4px }
-.cards img { flex: 1; width: 0; aspect-ratio: 1; object-fit: contain; background: #f3f4f6; image-rendering: auto }
+.cards img { flex: 1; width: 0; aspect-ratio: var(--aspect, 1); object-fit: contain;
+             background: #f3f4f6; image-rendering: auto }
 .cards small { display: block }
 .lane { display: flex; flex-wrap: wrap; gap: .3rem; align-items: center; padding: .4rem 0;
         border-top: 1px solid #eef0f3 }
 .lane > span { padding: .15rem .5rem; border-radius: 5px; text-align: center; font-size: .85rem; font-weight: 600 }
 .lane span small { display: block; font-weight: 400 }
-@media (max-width: 600px) { .facts th { width: 7rem } }
+@media (max-width: 600px) { .facts th { width: 7rem } .scroll { font-size: .85rem } }
 """)
 
 

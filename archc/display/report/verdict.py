@@ -7,6 +7,7 @@ from markupsafe import Markup
 from archc.data.inventory import Inventory
 from archc.display.inventory import inventory_rows, passed_over_lines
 from archc.display.report.charts import COLOURS
+from archc.display.report.parts import folded
 from archc.display.scores import interval_text, leading, score_rows, threshold_rows
 from archc.model.model import Model
 from archc.results.evaluation import Evaluation
@@ -26,7 +27,9 @@ _ABOVE = ("balanced accuracy", "commonest class")
 def data_facts(inventory: Inventory) -> Iterator[Markup]:
     yield facts_table(inventory_rows(inventory))
     if inventory.passed_over:
-        yield tag("ul", (tag("li", line) for line in passed_over_lines(inventory)))
+        lines = tag("ul", (tag("li", line) for line in passed_over_lines(inventory)))
+        images = sum(item.images for item in inventory.passed_over)
+        yield folded(f"What was passed over: {counted(images, 'image')}" if images else "What was passed over", lines)
 
 
 def score(evaluation: Evaluation, model: Model) -> Iterator[Markup]:
