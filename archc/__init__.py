@@ -16,14 +16,19 @@ if TYPE_CHECKING:
     from archc.display.report import write_report
     from archc.display.scores import write_scores
     from archc.model.model import Model, load
+    from archc.model.predictions import Predictions
     from archc.results.evaluation import Evaluation
+    from archc.results.reasons import Reasons
     from archc.results.result import Result
+    from archc.results.update import Update
     from archc.workflows.evaluate import evaluate, predict_files
     from archc.workflows.experiment import experiment
     from archc.workflows.explain import describe_data, explain
     from archc.workflows.explanation import Explanation
     from archc.workflows.fit import fit
     from archc.workflows.sweep import sweep
+    from archc.workflows.update import update
+    from archc.workflows.why import why
 
 # An idle OpenBLAS thread spins for 2^this cycles. At the usual 28, NumPy's and SciPy's take the cores from each other.
 os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
@@ -32,7 +37,10 @@ _LAZY = {
     "Evaluation": "archc.results.evaluation:Evaluation",
     "Explanation": "archc.workflows.explanation:Explanation",
     "Model": "archc.model.model:Model",
+    "Predictions": "archc.model.predictions:Predictions",
+    "Reasons": "archc.results.reasons:Reasons",
     "Result": "archc.results.result:Result",
+    "Update": "archc.results.update:Update",
     "describe_data": "archc.workflows.explain:describe_data",
     "evaluate": "archc.workflows.evaluate:evaluate",
     "experiment": "archc.workflows.experiment:experiment",
@@ -42,15 +50,17 @@ _LAZY = {
     "load_data": "archc.data:load",
     "predict_files": "archc.workflows.evaluate:predict_files",
     "sweep": "archc.workflows.sweep:sweep",
+    "update": "archc.workflows.update:update",
+    "why": "archc.workflows.why:why",
     "write_report": "archc.display.report:write_report",
     "write_scores": "archc.display.scores:write_scores",
 }
 
 __all__ = ["ArchcError", "BudgetError", "DataError", "ModelFileError", "SettingsError", "WeightsError"]
 __all__ += ["GRAMMAR", "Architecture", "ArchitectureError", "ParseError", "ShapeError", "expand", "parse", "shapes"]
-__all__ += ["Evaluation", "Explanation", "Model", "Result"]
+__all__ += ["Evaluation", "Explanation", "Model", "Predictions", "Reasons", "Result", "Update"]
 __all__ += ["describe_data", "evaluate", "experiment", "explain", "fit", "load", "load_data", "predict_files", "sweep"]
-__all__ += ["write_report", "write_scores"]
+__all__ += ["update", "why", "write_report", "write_scores"]
 
 
 def __getattr__(name: str) -> Any:

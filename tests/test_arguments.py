@@ -68,3 +68,9 @@ def test_public_functions_name_a_slip(name, values, keywords, message):
     with pytest.raises(archc.ArchcError) as raised:
         getattr(archc, name)(*values, **keywords)
     assert message in str(raised.value)
+
+
+@pytest.mark.parametrize("name", [name for name in archc.__all__ if name.islower()])
+def test_every_public_function_checks_its_keywords(name):
+    with pytest.raises(archc.SettingsError, match="has no option 'nonsense'"):
+        getattr(archc, name)(nonsense=1)

@@ -85,13 +85,13 @@ def test_the_report_leads_with_what_to_decide(tmp_path):
 def test_the_learning_curve_says_whether_to_label_more(scores, advice):
     result = archc.experiment(SMALL, (striped_set(30), striped_set(30, seed=1)))
     result = replace(result, learning_curve=list(map(CurvePoint, (100, 200, 400), scores, scores)))
-    assert advice in next_steps(result.model, result.evaluation, result, 0)
+    assert advice in next_steps(result.model, result.evaluation, result, None)
 
 
 def test_a_model_that_only_guesses_is_called_so():
     images, labels = striped_set(90, noise=1e5)
     result = archc.experiment(SMALL, ((images, labels), striped_set(150, noise=1e5, seed=1)))
-    assert "Do not use this model yet" in next_steps(result.model, result.evaluation, result, 0)
+    assert "Do not use this model yet" in next_steps(result.model, result.evaluation, result, None)
 
 
 def test_many_classes_of_many_channels(tmp_path):

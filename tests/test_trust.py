@@ -2,6 +2,7 @@ import csv
 import json
 
 import numpy as np
+import onnxruntime
 import pytest
 from pictures import run, stripes, write_folders
 from PIL import Image
@@ -84,6 +85,9 @@ def test_a_blank_frame_is_marked_in_every_output(fitted, tmp_path):
     assert [line.endswith("unfamiliar") for line in lines] == [True, False]
     assert [row.popitem() for row in rows_of(tmp_path / "out.csv")] == [("unfamiliar", "true"), ("unfamiliar", "false")]
     assert [answer["unfamiliar"] for answer in json.loads(run(*command, "--json").stdout)] == [True, False]
+    run("export", folder / "model", tmp_path / "model.onnx", "--unfamiliar")
+    session = onnxruntime.InferenceSession(tmp_path / "model.onnx")
+    assert session.run(None, {"images": np.zeros((1, 12, 14, 3), np.float32)})[1].tolist() == [True]
 
 
 @pytest.mark.parametrize("recall", ["bad", "bad=95", "bad=0", "=0.9", "bad=nan"])
@@ -98,3 +102,9 @@ def test_scores_of_arrays_name_their_rows(tmp_path):
     rows = rows_of(tmp_path / "scores.csv")
     assert [str(labels[int(row["path"])]) for row in rows] == [row["label"] for row in rows]
     assert int(rows[-1]["path"]) >= len(rows) == 30
+
+
+def test_predict_says_why_beside_its_answers(fitted, tmp_path):
+    command = "predict", fitted[0] / "model", fitted[0] / "set" / "test" / "bad" / "000.png", "--json"
+    assert run(*command, "--why", tmp_path / "why.html").stdout == run(*command).stdout
+    assert "train/" in (tmp_path / "why.html").read_text("utf-8")

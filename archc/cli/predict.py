@@ -15,13 +15,28 @@ from archc.support.tables import printable
 @click.argument("images", nargs=-1, required=True, type=click.Path(readable=False))
 @click.option("--top", type=options.POSITIVE, default=1, metavar="K", help="Give the K most probable classes.")
 @click.option("--csv", type=options.PATH, metavar="FILE", help="Also write the table as CSV.")
+@click.option(
+    "--why",
+    "page",
+    type=options.PATH,
+    metavar="PAGE.html",
+    help="Also write a page of heat maps and of the training images that weighed most, for up to 1,000 images.",
+)
+@click.option("--training-folder", type=options.PATH, metavar="DIR", help="Where --why finds those, if not nearby.")
 @options.as_json
 @options.bit_depth
 @options.skip_unreadable
 @options.threads
 @options.cluster
 def predict(
-    model_file: Path, images: tuple[str, ...], csv: Path | None, as_json: bool, threads: int | None, **given: Any
+    model_file: Path,
+    images: tuple[str, ...],
+    csv: Path | None,
+    page: Path | None,
+    training_folder: Path | None,
+    as_json: bool,
+    threads: int | None,
+    **given: Any,
 ) -> None:
     """Label image files, and all images below folders.
 
@@ -29,13 +44,22 @@ def predict(
     Examples:
       archc predict parts.archc photo.jpg
       archc predict parts.archc new/ --top 3 --csv out.csv
+      archc predict parts.archc photo.jpg --why why.html
     """
     from archc.display.predictions import predictions_csv, predictions_text
     from archc.model.model import load
     from archc.workflows.evaluate import predict_files
 
-    check_outputs([csv], [model_file, *images])
+    if training_folder and not page:
+        raise click.UsageError("--training-folder goes with --why")
+    check_outputs([csv, page], [model_file, *images])
     model = load(model_file, threads=threads)
+    if page:  # first, so that too many images are refused at once
+        from archc.workflows.why import why
+
+        reading = {name: given[name] for name in ("bit_depth", "skip_unreadable")}
+        if remark := why(model, images, page, training_folder=training_folder, near=model_file, **reading).remark:
+            click.echo(printable(f"{page} shows heat maps alone, because {remark}"), err=True)
     predictions = predict_files(model, images, **given)
     for file in predictions.skipped:
         click.echo(printable(f"skipped {file}"), err=True)

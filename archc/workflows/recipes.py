@@ -13,7 +13,6 @@ from archc.support.settings import Settings
 from archc.support.units import format_seconds
 from archc.workflows.explanation import explained
 from archc.workflows.inputs import Inputs
-from archc.workflows.pairs import sizes_of as sizes_of
 from archc.workflows.preset_choice import TRIAL_IMAGES
 from archc.workflows.presets import Preset, Recipe, Request, file_side, ladder, layers_of
 

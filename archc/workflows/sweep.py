@@ -11,6 +11,7 @@ import numpy as np
 from archc.data.fingerprints import fingerprints_of
 from archc.errors import BudgetError, SettingsError
 from archc.fitting.training_set import digest_of
+from archc.heads.aims import ClassWeight
 from archc.language import Architecture, Candidate, ShapeError, expand
 from archc.language.limits import MAX_CANDIDATES
 from archc.results.result import Ranking, Result
@@ -35,7 +36,7 @@ def sweep(
     seeds: int = 1,
     train_limit: int | None = None,
     fold: int | None = None,
-    class_weight: str | None = "auto",
+    class_weight: ClassWeight = "auto",
     progress: bool = False,
     cluster: Any = None,
     **options: Any,
@@ -86,6 +87,7 @@ def _rows(trial: Trial, architectures: Sequence[Architecture]) -> Iterator[Resul
         ),
         settings.seed,
         settings.optimize,
+        sorted(trial.aims.factors.items()),
     )
     pending: dict[str, tuple[Architecture, float]] = {}
     for architecture in architectures:

@@ -56,7 +56,7 @@ def _findings(model: Model, evaluation: Evaluation, result: Result | None, runti
     yield section("Data", *(data_facts(evaluation.data) if evaluation.data else ()))
     yield section("Score", *score(evaluation, model))
     doubted = suspected((result and result.out_of_fold) or evaluation)
-    yield section("What to do next", next_steps(model, evaluation, result, len(doubted.split)))
+    yield section("What to do next", next_steps(model, evaluation, result, doubted))
     points = (result and result.learning_curve) or ()
     yield section("Curves", *threshold_curves(evaluation, model), *learning_curve(points))
     yield section("Classes", *classes(evaluation))

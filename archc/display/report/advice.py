@@ -20,7 +20,7 @@ _MANY_UNFAMILIAR = 0.05
 _LEAST_GAIN = 0.005  # for each doubling of the images
 
 
-def next_steps(model: Model, evaluation: Evaluation, result: Result | None, suspects: int) -> Markup:
+def next_steps(model: Model, evaluation: Evaluation, result: Result | None, suspects: Evaluation | None) -> Markup:
     lead = leading(evaluation)
     steps = (
         *_doubts(evaluation, lead),
@@ -70,9 +70,12 @@ def _weakest(evaluation: Evaluation, model: Model) -> Iterator[Markup]:
     yield _step(f"Look at the weakest class{'es' * (len(lines) > 1)}.", tag("ul", lines))
 
 
-def _suspects(count: int) -> Iterator[Markup]:
-    if count:
-        rest = "The likeliest are shown below, and ", tag("code", "archc audit"), " lists them all."
+def _suspects(suspects: Evaluation | None) -> Iterator[Markup]:
+    command = tag("code", "archc audit")
+    if suspects is None:
+        yield _step("Check the labels.", command, " lists those that are likely wrong.")
+    elif count := len(suspects.split):
+        rest = "The likeliest are shown below. ", command, " searches more thoroughly, and lists all that it finds."
         yield _step(f"Check {counted(count, 'suspect label')}.", *rest)
 
 

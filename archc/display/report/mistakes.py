@@ -20,6 +20,7 @@ from archc.support.markup import figure, tag
 from archc.support.pictures import picture
 
 _MOST_SHOWN = 12
+_MOST_SEARCHED = 10_000_000  # probabilities, in which the search for wrong labels takes seconds
 
 
 def mistakes(evaluation: Evaluation, model: Model, runtime: Runtime) -> Iterator[Markup]:
@@ -35,22 +36,24 @@ def mistakes(evaluation: Evaluation, model: Model, runtime: Runtime) -> Iterator
     yield cards(_cards(shown, images, model, "taken for", heats), 250)
 
 
-def suspected(evaluation: Evaluation) -> Evaluation:
+def suspected(evaluation: Evaluation) -> Evaluation | None:
     """The images whose labels are likely wrong, the likeliest first, with the suggested ones as their predictions."""
     shares, classes = evaluation.predictions.class_probabilities, evaluation.predictions.classes
-    numbers = {} if classes is None else {name: number for number, name in enumerate(classes.astype(str).tolist())}
+    if shares is None or classes is None or shares.size > _MOST_SEARCHED:
+        return None
+    numbers = {name: number for number, name in enumerate(classes.astype(str).tolist())}
     labels = np.array([numbers.get(label, -1) for label in evaluation.split.labels.astype(str).tolist()])
     # An image of the fit, or a repeat of one, only confirms its own label.
     rows = np.flatnonzero((labels >= 0) & (True if evaluation.repeats is None else ~evaluation.repeats))
-    if shares is None or classes is None or not len(rows):
-        return evaluation.take(rows[:0])
+    if not len(rows):
+        return None
     found, suggested, _ = suspects(labels[rows], shares[rows], np.arange(len(classes)))
     predictions = Predictions(classes[suggested], shares[rows[found], suggested])
     return replace(evaluation.take(rows[found]), predictions=predictions)
 
 
-def suspect_labels(doubted: Evaluation, model: Model, runtime: Runtime) -> Iterator[Markup]:
-    if count := len(doubted.split):
+def suspect_labels(doubted: Evaluation | None, model: Model, runtime: Runtime) -> Iterator[Markup]:
+    if doubted and (count := len(doubted.split)):
         shown, images = _first(doubted, np.arange(count), runtime)
         among = "training" if doubted.scored_on == "out-of-fold" else "scored"
         yield tag("p", f"The {len(images)} likeliest of {count:,}, among the {among} images. Some will be right.")
