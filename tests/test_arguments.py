@@ -24,7 +24,7 @@ def test_like_values_pass(keywords):
     [
         (["a"], {"sead": 1}, "call has no option 'sead'; did you mean seed?"),
         (["a"], {"image_size": 1}, "did you mean size?"),
-        (["a"], {"cache": False}, "it takes seed, threads"),
+        (["a"], {"cache": False}, "it takes name, size, share, loud, seed"),
         ([], {}, "call(name, size): missing a required argument: 'name'"),
         (["a", 1, 2], {}, "too many positional arguments"),
         ([np.zeros(3)], {}, "name must be a string, not an array"),
@@ -58,7 +58,8 @@ IMAGES, LABELS = striped_set(30)
         ("predict_files", [None, "a.png"], {}, "model must be a Model"),
         ("explain", [SMALL, (8, 8, 3)], {}, "classes must be a whole number, not None"),
         ("explain", [SMALL, (8, 8.5, 3), 2], {}, "each a whole number"),
-        ("explain", [SMALL, 8, 2], {}, "images must be"),
+        ("explain", [SMALL, 8, 2], {}, "the shape must be like (96, 96, 3), not 8"),
+        ("sweep", [SMALL, (IMAGES, None)], {}, "need labels"),
         ("explain", [SMALL], {}, "either a shape and a number of classes, or data"),
         ("describe_data", [None], {}, "data must be"),
         ("write_report", ["page.html", "model"], {}, "model must be"),

@@ -82,3 +82,12 @@ def test_a_fit_says_what_archc_data_says(tmp_path):
     assert quiet.startswith("skipped ")
     found = json.loads(run("data", tmp_path, "--json").stdout)
     assert (found["splits"]["test"]["images"], len(found["passed_over"])) == (6, 24)
+
+
+def test_files_and_records_that_do_not_belong_get_a_message(tmp_path):
+    result = archc.experiment(SMALL, [list(TRAIN), list(TEST)], memory=2e9)
+    with pytest.raises(archc.DataError, match="takes paths, not an array"):
+        archc.predict_files(result.model, TEST[0])
+    other = archc.fit(SMALL, TRAIN[0], TRAIN[1] + 5)
+    with pytest.raises(archc.SettingsError, match="of another model"):
+        archc.write_report(tmp_path / "report.html", other, result.evaluation)

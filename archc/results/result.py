@@ -80,7 +80,10 @@ class Result(Viewed):
         return facts | (self.evaluation.to_dict() if self.evaluation else {})
 
     def __repr__(self) -> str:
-        return f"<archc result of {self.architecture}: {self.error or percent(self.accuracy, self.accuracy_spread)}>"
+        scores = (
+            f"accuracy {percent(self.accuracy, self.accuracy_spread)}, validation {percent(self.validation_accuracy)}"
+        )
+        return f"<archc result of {self.architecture}: {self.error or scores}>"
 
     def scored(self, evaluation: Evaluation) -> "Result":
         figures = {name: value for name, value in evaluation.to_dict().items() if name in vars(self)}

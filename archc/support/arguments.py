@@ -3,7 +3,7 @@
 import difflib
 import inspect
 import reprlib
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import wraps
 from numbers import Integral, Real
 from os import PathLike
@@ -17,7 +17,8 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _NUMBERS: dict[type, type] = {int: Integral, float: Real}
 _WORDS = {
     bool: "True or False", int: "a whole number", float: "a number", str: "a string", PathLike: "a path",
-    tuple: "a tuple", Sequence: "a list", Iterable: "a list", NoneType: "None",
+    tuple: "a tuple", Sequence: "a list", Iterable: "a list", Mapping: "a dict", bytes: "bytes",
+    NoneType: "None",
 }  # fmt: skip
 
 
@@ -26,8 +27,8 @@ def public(*forwarded: Callable[..., Any], without: Collection[str] = ()) -> Cal
 
     def decorate(function: Function) -> Function:
         signature, name = inspect.signature(function), function.__name__
-        kinds = {key: kind for key, kind in keywords_of(*forwarded).items() if key not in without}
-        kinds |= {key: p.annotation for key, p in signature.parameters.items() if p.kind is not p.VAR_KEYWORD}
+        kinds = {key: p.annotation for key, p in signature.parameters.items() if p.kind is not p.VAR_KEYWORD}
+        kinds |= {key: kind for key, kind in keywords_of(*forwarded).items() if key not in (*kinds, *without)}
 
         @wraps(function)
         def checked(*values: Any, **keywords: Any) -> Any:
@@ -57,8 +58,10 @@ def keywords_of(*functions: Callable[..., Any]) -> dict[str, Any]:
 
 def shown(value: Any) -> str:
     """In a message: a small value itself, and of any other its type."""
-    plain = isinstance(value, str | Real | tuple | list | None)
-    return reprlib.repr(value) if plain else _in_words(type(value))
+    items = value[: reprlib.aRepr.maxlist] if isinstance(value, tuple | list) else [value]
+    if all(isinstance(item, str | Real | None) for item in items):
+        return reprlib.repr(value)
+    return _in_words(type(value)) + (f" of {len(value):,}" if isinstance(value, tuple | list) else "")
 
 
 def _hint(unknown: str, known: Collection[str]) -> str:

@@ -28,7 +28,7 @@ class Settings:
 
     seed: int = 0
     threads: int | None = None  # all usable cores
-    memory: int | str | None = None  # bytes, or like "2GB", for the whole process; a share of what is free
+    memory: float | str | None = None  # bytes, or like "2GB", for the whole process; a share of what is free
     optimize: bool = True
     cache: bool = True  # whether finished layers are checkpointed and reused
 

@@ -7,7 +7,7 @@ from archc.errors import SettingsError
 _PREFIXES = " kMGTPE"
 
 
-def parse_bytes(amount: int | str) -> int:
+def parse_bytes(amount: float | str) -> int:
     """`2GB`, `1.5 GiB`, `800m` or a number of bytes."""
     match = re.fullmatch(r"\s*(\d{1,20}(?:\.\d*)?|\.\d+)\s*(?:([kmgt])(i?))?b?\s*", str(amount), re.IGNORECASE)
     if not match:

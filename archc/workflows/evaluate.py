@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,7 @@ from archc.results.evaluation import Evaluation
 from archc.results.file_predictions import FilePredictions
 from archc.runtimes import runtime_for
 from archc.runtimes.protocol import Runtime
-from archc.support.arguments import public
+from archc.support.arguments import public, shown
 from archc.workflows.inputs import FOR_FITS_ONLY, DataOptions, Inputs
 
 
@@ -34,7 +35,9 @@ def predict_files(
     """What `archc predict` does, for image files and all images below folders."""
     if top < 1:
         raise SettingsError(f"top must be at least 1, not {top}")
-    threads = model.settings.threads
+    paths, threads = [paths] if isinstance(paths, str | PathLike) else list(paths), model.settings.threads
+    for other in (path for path in paths if not isinstance(path, str | PathLike)):
+        raise DataError(f"predict_files takes paths, not {shown(other)}; the model's own methods take other images")
     with runtime_for(cluster, threads) as runtime:
         images, names, skipped = read_images(
             paths, model.file_preprocessing, skip_unreadable, threads, runtime.open_batch, bit_depth=bit_depth

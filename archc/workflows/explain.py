@@ -42,7 +42,9 @@ def explain(
     recipe = as_recipe(architecture, pretrained, time)
     if (data is None) == (input_shape is None):
         raise SettingsError("explain needs either a shape and a number of classes, or data")
-    if data is None and _is_a_shape(input_shape):
+    if data is None and (_is_a_shape(input_shape) or isinstance(classes, Real)):
+        if not _is_a_shape(input_shape):
+            raise SettingsError(f"explain: the shape must be like (96, 96, 3), not {shown(input_shape)}")
         reading, settings = options_apart(options)
         refuse(reading, reading, "is for data, and not for a shape")
         shapes(recipe if isinstance(recipe, Architecture) else "Logit", input_shape)

@@ -6,6 +6,8 @@ from dataclasses import dataclass, fields, replace
 from os import PathLike
 from typing import Any
 
+from numpy import ndarray
+
 from archc.data import LAYOUT_OPTIONS, Dataset, Description, Layout, Preprocessing, Source, describe, find
 from archc.data.preprocessing import DEFAULT_RESIZE
 from archc.display.inventory import inventory_text, passed_over_text
@@ -46,7 +48,10 @@ class Inputs:
         """
         options, settings = options_apart(keywords)
         if labels is not None or (isinstance(given, tuple | list) and len(given) == 2):
-            return cls.of_pair(*(given if labels is None else (given, labels)), keywords)
+            images, labels = given if labels is None else (given, labels)
+            if labels is None:
+                raise DataError("the images need labels; only archc.fit goes without")
+            return cls.of_pair(images, labels, keywords)
         if isinstance(given, Dataset):
             refuse(options, options, "cannot change data that is loaded already; pass it to load_data")
             return cls(given, {}, settings)
@@ -92,6 +97,8 @@ def options_apart(keywords: dict[str, Any]) -> tuple[dict[str, Any], Settings]:
     """The data options that are set, and the settings."""
     defaults = {field.name: field.default for field in fields(DataOptions)}
     options = {key: value for key, value in keywords.items() if key in defaults and _is_set(value, defaults[key])}
+    if isinstance(options.get("size"), list | ndarray):
+        options["size"] = tuple(options["size"])
     return options, Settings(**{key: value for key, value in keywords.items() if key not in defaults})
 
 

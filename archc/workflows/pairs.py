@@ -49,7 +49,7 @@ class Pairs:
     def of(cls, first: Any, second: Any, validation: Any = None, size: Any = None, **options: Any) -> "Pairs":
         """From images and their labels, or from a training and a test pair of those."""
         test = None
-        if isinstance(second, tuple) and len(second) == 2 and np.iterable(second[1]) and not np.isscalar(second[1]):
+        if isinstance(second, tuple | list) and len(second) == 2 and np.ndim(np.asarray(second[1], object)):
             if not isinstance(first, tuple | list) or len(first) != 2:
                 raise DataError("a test pair (images, labels) needs a training pair before it")
             (first, second), test = first, Pair.of(*second)

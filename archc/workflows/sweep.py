@@ -29,7 +29,7 @@ MOST_SEEDS = 100
 
 @public(Settings, DataOptions)
 def sweep(
-    patterns: str | Iterable[str | Candidate],
+    patterns: str | Architecture | Iterable[str | Architecture | Candidate],
     data: Any,
     labels: Any = None,
     *,
@@ -67,9 +67,9 @@ def sweep(
     return Ranking(sorted(rows, key=lambda row: (row.error is not None, -row.merit)))
 
 
-def candidates_of(patterns: str | Iterable[str | Candidate]) -> list[Candidate]:
+def candidates_of(patterns: str | Architecture | Iterable[str | Architecture | Candidate]) -> list[Candidate]:
     found: dict[str, Candidate] = {}
-    for pattern in [patterns] if isinstance(patterns, str) else patterns:
+    for pattern in [patterns] if isinstance(patterns, str | Architecture) else patterns:
         found.update((c.text, c) for c in ([pattern] if isinstance(pattern, Candidate) else expand(str(pattern))))
         if len(found) > MAX_CANDIDATES:
             raise SettingsError(f"a sweep may have at most {MAX_CANDIDATES:,} candidates")

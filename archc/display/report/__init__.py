@@ -5,6 +5,7 @@ from os import PathLike
 from pathlib import Path, PurePath
 from typing import Any
 
+import numpy as np
 from markupsafe import Markup
 
 from archc.display.report.advice import next_steps
@@ -39,9 +40,16 @@ def write_report(
         if model.model is None:
             raise SettingsError("a report needs one model, which a sweep's row or a mean over folds does not keep")
         result, model, evaluation = model, model.model, evaluation or model.evaluation
+    if evaluation and not _is_of(model, evaluation):
+        raise SettingsError("the evaluation is of another model")
     with runtime_for(cluster, model.settings.threads) as runtime:
         findings = _findings(model, evaluation, result, runtime) if evaluation else ()
         write_whole(Path(path), page(_title(model, evaluation), findings, section("Network", *network(model))))
+
+
+def _is_of(model: Model, evaluation: Evaluation) -> bool:
+    answers = np.unique(evaluation.predictions.labels).astype(str)
+    return evaluation.split.images.shape[1:] == model.input_shape and set(answers) <= set(model.classes.astype(str))
 
 
 def _title(model: Model, evaluation: Evaluation | None) -> str:
