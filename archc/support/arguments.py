@@ -76,7 +76,7 @@ def _is(value: Any, kind: Any) -> bool:
     if origin in (Union, UnionType):
         return any(_is(value, choice) for choice in inner)
     if origin in (tuple, Sequence) and inner:
-        if not (isinstance(value, Sequence) or getattr(value, "ndim", 0)) or isinstance(value, str | bytes):
+        if not (isinstance(value, Sequence) or getattr(value, "ndim", None)) or isinstance(value, str | bytes):
             return False
         is_fixed = origin is tuple and ... not in inner
         kinds = inner if is_fixed else inner[:1] * len(value)

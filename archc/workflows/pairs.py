@@ -86,7 +86,7 @@ class Pairs:
         return replace(self._with_others(train, read), preprocessing=preprocessing, size_is_given=self.size is not None)
 
     def _are_pictures(self, preprocessing: Preprocessing | None = None) -> bool:
-        return self.size is not None or are_pictures(self.train.images, preprocessing and preprocessing.shape)
+        return self.size is not None or are_pictures(self.train.images, preprocessing.shape if preprocessing else None)
 
     @cached_property
     def _arrays(self) -> Dataset:

@@ -39,7 +39,7 @@ def write_report(
     if isinstance(model, Result):
         if model.model is None:
             raise SettingsError("a report needs one model, which a sweep's row or a mean over folds does not keep")
-        result, model, evaluation = model, model.model, evaluation or model.evaluation
+        result, evaluation, model = model, evaluation or model.evaluation, model.model
     if evaluation and not _is_of(model, evaluation):
         raise SettingsError("the evaluation is of another model")
     with runtime_for(cluster, model.settings.threads) as runtime:

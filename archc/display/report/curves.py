@@ -15,8 +15,8 @@ from archc.support.markup import tag
 def threshold_curves(evaluation: Evaluation, model: Model) -> Iterator[Markup]:
     """Of the classes that have a threshold, or the positive one, or else the hardest to tell from the rest."""
     separations = evaluation.separations
-    wanted = [each.label for each in model.thresholds] or [evaluation.positive_class]
-    names = [name for name in wanted if name in separations]
+    wanted = {each.label for each in model.thresholds} or {evaluation.positive_class}
+    names = [name for name in separations if name in wanted]
     hardest = sorted(separations, key=lambda name: separations[name].average_precision)
     if not names and len(hardest) > len(COLOURS):
         yield tag("p", f"For the {len(COLOURS)} classes that are hardest to tell from the rest.")
