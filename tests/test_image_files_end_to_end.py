@@ -1,5 +1,6 @@
 """Files whose class shows only in what a plain reader loses: through a fit, a saved model and its predictions."""
 
+import imagecodecs
 import numpy as np
 import pytest
 import tifffile
@@ -9,10 +10,10 @@ from PIL import Image
 import archc
 
 
-def last_band(bands):
+def last_band(bands, library):
     def write(path, grey, rng):
         cube = np.dstack([rng.integers(0, 900, (*grey.shape, bands - 1)), grey * 10.0]).astype("u2")
-        tifffile.imwrite(path.with_suffix(".tif"), cube, photometric="minisblack", planarconfig="contig")
+        library.imwrite(path.with_suffix(".tif"), cube, photometric="minisblack", planarconfig="contig")
 
     return write
 
@@ -37,7 +38,13 @@ def dicom_without_suffix(path, grey, rng):
 
 @pytest.mark.parametrize(
     ("write", "channels"),
-    [(last_band(4), 4), (last_band(13), 13), (floating_point, 1), (damaged_exif, 1), (dicom_without_suffix, 1)],
+    [
+        (last_band(4, imagecodecs), 4),
+        (last_band(13, tifffile), 13),
+        (floating_point, 1),
+        (damaged_exif, 1),
+        (dicom_without_suffix, 1),
+    ],
 )
 def test_a_saved_model_reads_what_it_was_fitted_on(tmp_path, write, channels):
     (images, labels), rng = striped_set(100, 2), np.random.default_rng(0)

@@ -1,5 +1,7 @@
 """A heat map, laid over its image."""
 
+from typing import Any
+
 import numpy as np
 from markupsafe import Markup
 from numpy import ndarray
@@ -12,7 +14,7 @@ _FOR, _AGAINST = np.array([1, 0.4, 0]), np.array([0.05, 0.4, 1])
 _MOST_OPACITY, _CONTRAST = 0.85, 1.5
 
 
-def heat_picture(shades: ndarray, heat: ndarray, description: str, **attributes: object) -> Markup:
+def heat_picture(shades: ndarray, heat: ndarray, description: str, **attributes: Any) -> Markup:
     """Over H×W×C values from 0 to 1, which are shown in grey. The strongest evidence gets the full colour."""
     height, width, _ = shades.shape
     spread = np.asarray(Image.fromarray(heat).resize((width, height), Image.Resampling.BICUBIC))[..., None]

@@ -62,6 +62,8 @@ def test_jpeg_inside_a_tiff(write):
     ("arrange", "options"),
     [
         (lambda cube: cube, {}),
+        (lambda cube: cube, {"metadata": None}),
+        (lambda cube: cube.transpose(2, 0, 1), {"metadata": None}),
         (lambda cube: cube.transpose(2, 0, 1), {}),
         (lambda cube: cube.transpose(2, 0, 1), {"imagej": True, "metadata": {"axes": "CYX"}}),
         (lambda cube: np.stack([cube, 0 * cube]).transpose(0, 3, 1, 2), {"imagej": True, "metadata": {"axes": "ZCYX"}}),
@@ -73,9 +75,11 @@ def test_bands_on_pages_of_their_own(write, noise, arrange, options):
     assert_array_equal(loaded(write(arrange(cube), **options))[0], cube)
 
 
-def test_of_other_pages_the_first_is_read(write, noise):
-    pages = noise(5, 9, 12)
-    assert_array_equal(loaded(write(pages, metadata=None))[0, ..., 0], pages[0])
+def test_pages_are_bands_only_if_most_files_have_as_many(write, noise):
+    pages = noise(7, 9, 12)
+    paths = [write(pages[:count], f"a/{count}.tif", metadata=None, photometric="minisblack") for count in (2, 3, 7)]
+    assert_array_equal(loaded(paths[0])[..., 0], [pages[0]] * 3)
+    assert_array_equal(read_images(paths[2], Preprocessing(9, 12, 3))[0][:][0, ..., 2], pages[0])
 
 
 def test_a_fourth_band_is_kept_although_it_is_called_alpha(write, noise):

@@ -113,9 +113,10 @@ class Batch:
 
     def _affordable_threads(self, target: Preprocessing, block_bytes: int, memory: int | str | None) -> int:
         least = _least_size(target)
+        wanted = ((row, header.for_channels(target.channels)) for row, header in self.headers.items())
         need, row = max(
             (decoding_bytes(self.paths[row], header, least) + conforming_bytes(header, target) + block_bytes, row)
-            for row, header in self.headers.items()
+            for row, header in wanted
         )
         if need <= _LEAST_ROOM and len(self.paths) == 1:
             return 1
@@ -151,7 +152,7 @@ class Batch:
                 yield decode(self.paths[row], self.headers[row], least)
 
     def _decode_file(self, row: int, target: Preprocessing, undeclared_white: int) -> np.ndarray:
-        header = self.headers[row]
+        header = self.headers[row].for_channels(target.channels)
         check_conformable(header, target)
         pixels = decode(self.paths[row], header, _least_size(target))
         if header.white is None and target.white and not header.measured:

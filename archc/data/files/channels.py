@@ -17,6 +17,8 @@ def choose_channels(headers: Mapping[int, Header], decoded: Decoder) -> int:
     """Loses no band that most files have, and no colour that any has."""
     ((bands, _),) = Counter(header.bands for header in headers.values()).most_common(1)
     banded = [row for row, header in headers.items() if header.bands == bands]
+    if headers[banded[0]].paged and 2 * len(banded) <= len(headers):  # documents or films, of any length
+        bands = 0
     if bands and not all(headers[row].alpha for row in banded):
         return bands
     if bands and not _is_transparency(decoded(banded[:: -(-len(banded) // _FILES_FOR_ALPHA)])):

@@ -20,12 +20,19 @@ class Header(NamedTuple):
     alpha: bool = False
     progressive: bool = False
     bands: int = 0  # their number, unless the pixels are plainly grey or RGB. With `alpha`, the last may be either
+    paged: bool = False  # the bands are pages, which may as well be separate pictures
     measured: bool = False  # the values are quantities, such as degrees, and no share of a white
     patient: str = ""
     by_pillow: bool = False
     # These two say what the decoders leave undone.
     negative: bool = False
     premultiplied: bool = False
+
+    def for_channels(self, channels: int) -> "Header":
+        """Where a grey or colour picture is wanted, pages that make none give their first."""
+        if self.paged and channels in (1, 3) and channels != self.bands:
+            return self._replace(colour=False, bands=0, paged=False)
+        return self
 
     @property
     def deep(self) -> bool:
