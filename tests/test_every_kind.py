@@ -21,7 +21,7 @@ NETWORKS = [
     "Flip-Wk(3,8,10)-R2-Tap(GP2)-AP(2,2)-C_EWM(2,6)-R2-AP2 + Cut(1,4)-R2-AP1-Kernel(16)",
     "Flip-Shift(2)-Grey-Wh(3,6)-Ex(2,8)-R-GP2 + Wk(3,4)-R-AP2-Kernel(16,200)",
     "Dino(42,2)-Tap(Spread)-C(1,4)-R2-AP2 + DinoToken(42,3) + VFlip-ConvNext(32,3)-Wh(1,4)-Top(3)-Ridge",
-    "Flip-Size(9)-Turn-Wk(3,8)-R2-MP2 + Size(10,16)-Km(3,8)-AP2 + Dino(28,1)-AP1-Blend(16)",
+    "Flip-Size(9)-Turn-Wk(3,8)-R2-MP2 + Size(10,16)-Km(3,8)-AP2 + Dino(28,1)-AP1 + Mh(2,4)-Peak(6)-Blend(16)",
 ]
 
 

@@ -21,6 +21,7 @@ from archc.language.layers import Grey as Grey
 from archc.language.layers import GridPool as GridPool
 from archc.language.layers import Km as Km
 from archc.language.layers import Layer as Layer
+from archc.language.layers import Mh as Mh
 from archc.language.layers import PairedBank as PairedBank
 from archc.language.layers import Pool as Pool
 from archc.language.layers import Power as Power
@@ -38,6 +39,7 @@ from archc.language.networks import Net as Net
 from archc.language.shapes import Network as Network
 from archc.language.shapes import Placed as Placed
 from archc.language.shapes import shapes as shapes
+from archc.language.summaries import Peak as Peak
 from archc.language.summaries import Spread as Spread
 from archc.language.summaries import Summary as Summary
 from archc.language.summaries import Top as Top

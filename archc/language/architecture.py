@@ -12,6 +12,7 @@ from archc.language.parser import parse_parts
 from archc.language.serialization import from_json, to_json
 from archc.language.symmetry import MIRROR, Symmetry
 from archc.language.syntax import Branch, Classifier, Logit, Parts, Shift, too_many_layers
+from archc.support.arguments import public
 
 
 @dataclass(frozen=True)
@@ -81,6 +82,7 @@ class Architecture:
         return parse(str(Architecture(*from_json(document))))
 
 
+@public()
 def parse(text: str) -> Architecture:
     """Read an architecture string.
 

@@ -151,6 +151,13 @@ class Wh(PairedBank):
 
 
 @dataclass(frozen=True)
+class Mh(Wh):
+    """The same, fully whitened by the usual windows alone, so that an output's length is a Mahalanobis distance."""
+
+    spellings = (Spelling("Mh", ("size", "filters")),)
+
+
+@dataclass(frozen=True)
 class Ex(PairedBank):
     """The products of windows with exemplars: windows of the training images, drawn at random."""
 

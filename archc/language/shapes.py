@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from numbers import Integral
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from archc.language.architecture import Architecture, parse
 from archc.language.errors import ShapeError
@@ -12,6 +12,7 @@ from archc.language.layers import Conv, Layer, Shape, Spans, Tap
 from archc.language.limits import MAX_NUMBER
 from archc.language.networks import Net
 from archc.language.syntax import Branch
+from archc.support.arguments import public
 
 
 class Placed(NamedTuple):
@@ -26,7 +27,8 @@ class Placed(NamedTuple):
 Network = tuple[Placed, ...]  # with no layers, its features are the input itself
 
 
-def shapes(architecture: Architecture | str, input_shape: Sequence[int]) -> tuple[Network, ...]:
+@public()
+def shapes(architecture: Architecture | str, input_shape: Sequence[Any]) -> tuple[Network, ...]:
     """The distinct networks whose outputs make up the features, for inputs of shape (H, W, C) or (H, W).
 
     They come in the order in which they end in the string, a `(*)` from its shallowest to its deepest.

@@ -26,8 +26,17 @@ class Spread(Summary):
 
 @dataclass(frozen=True)
 class Top(Summary):
-    """The mean of the `cells` longest cells, or of all if there are fewer. After `Wh`, those are the oddest."""
+    """The mean of the `cells` longest cells, or of all if there are fewer."""
 
     spellings = (Spelling("Top", ("cells",)),)
 
     cells: int
+
+
+@dataclass(frozen=True)
+class Peak(Summary):
+    """The mean of the cells, each weighted by its length to this power. After `Mh`, the oddest count most."""
+
+    spellings = (Spelling("Peak", ("exponent",)),)
+
+    exponent: float

@@ -12,6 +12,7 @@ from archc.language.errors import ArchitectureError, ParseError, ShapeError
 from archc.language.grammar import parse_tree
 from archc.language.limits import MAX_CANDIDATES
 from archc.language.source import Source, clean
+from archc.support.arguments import public
 
 # An empty alternative leaves its choice's "{" behind to mark the gap. In turn, these remove each gap with the dash
 # before it, the dash after it, the plus before it or the plus after it, and then those that were part of a word.
@@ -26,6 +27,7 @@ class Candidate(NamedTuple):
     error: ArchitectureError | None
 
 
+@public()
 def expand(text: str) -> list[Candidate]:
     """The distinct candidates of a pattern, its last choice changing fastest. Raises ParseError if it is malformed."""
     return distinct(Pattern(text, MAX_CANDIDATES).candidates())

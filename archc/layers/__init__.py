@@ -13,7 +13,9 @@ from archc.language import (
     Grey,
     GridPool,
     Km,
+    Mh,
     OblongSize,
+    Peak,
     Power,
     Rand,
     Rectify,
@@ -31,7 +33,7 @@ from archc.layers.km import KmKind
 from archc.layers.networks import PretrainedKind, UnpackKind
 from archc.layers.pixels import GreyKind, MoveKind, ScaleKind
 from archc.layers.size import SizeKind
-from archc.layers.summaries import SpreadKind, TopKind
+from archc.layers.summaries import PeakKind, SpreadKind, TopKind
 from archc.layers.tail import PoolKind, PowerKind, RectifyKind, TailKind
 from archc.plan.ops import Move, Prefix, Pretrained, Scale, Take, Unpack
 from archc.solvers import patches, projections
@@ -42,6 +44,7 @@ KINDS: dict[type, LayerKind] = {
     Wk: AffineKind(patches.atom_filters),
     FlooredWk: AffineKind(patches.atom_filters),
     Wh: AffineKind(projections.whitening_filters),
+    Mh: AffineKind(projections.mahalanobis_filters),
     Ex: AffineKind(projections.exemplar_filters),
     Cut: AffineKind(projections.cutting_filters),
     Km: KmKind(patches.centroid_filters),
@@ -55,6 +58,7 @@ KINDS: dict[type, LayerKind] = {
     OblongSize: SizeKind(),
     Spread: SpreadKind(),
     Top: TopKind(),
+    Peak: PeakKind(),
     # Operations that no word stands for.
     Scale: ScaleKind(),
     Move: MoveKind(),

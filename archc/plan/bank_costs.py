@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-from archc.language import Conv, Cut, Ex, FlooredWk, Km, Rand, Wh, Wk
+from archc.language import Conv, Cut, Ex, FlooredWk, Km, Mh, Rand, Wh, Wk
 from archc.plan import sizes
 from archc.plan.costs import MEMORY_BYTE, PASS, Cost, Estimate, eigenvectors, products
 from archc.plan.graph import Solve
@@ -54,6 +54,11 @@ def _covariance(solve: Solve, windows: int, _: Problem) -> Estimate:
     return Estimate(_gathering(solve, windows) + solving, 8 * windows * dimension + 48 * dimension**2)
 
 
+def _trimmed_covariance(solve: Solve, windows: int, problem: Problem) -> Estimate:
+    once = _covariance(solve, windows, problem)
+    return Estimate(once.cost * 2 + products(windows * solve.dimension**2), 2 * once.memory)
+
+
 def _k_means(rounds: int, solve: Solve, windows: int, _: Problem) -> Estimate:
     dimension, scores = solve.dimension, rounds * solve.filters
     each_window = products(dimension * (scores + 2 * dimension)) + Cost(0, 3 * PASS * scores)
@@ -83,6 +88,7 @@ _SOLVERS: dict[type, Solver] = {
     Wk: Solver("k-means", partial(_k_means, sizes.ATOM_ROUNDS)),
     FlooredWk: Solver("k-means", partial(_k_means, sizes.ATOM_ROUNDS)),
     Wh: Solver("covariance", _covariance),
+    Mh: Solver("covariance", _trimmed_covariance, 100),
     Ex: Solver("exemplars", _drawn, 8, False),
     Cut: Solver("cuts", _drawn, 8, False),
     Conv: Solver("scatter", _eigenfilters),

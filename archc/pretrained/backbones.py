@@ -19,6 +19,8 @@ from archc.support.stored_arrays import StoredArrays
 
 Depths = Mapping[str, int]  # for each network, the deepest block that is read
 
+_UNSTATED_IN_FORMAT_2 = {"dino.0.antialias": np.array(False)}
+
 
 class Backbones:
     """With a `memo`, a picture goes through a network once, however often and for whomever it is read."""
@@ -80,6 +82,8 @@ class Backbones:
 
     @classmethod
     def restore(cls, depths: Depths, stored: StoredArrays) -> "Backbones":
+        stored = StoredArrays(_UNSTATED_IN_FORMAT_2 | dict(stored.arrays))
+
         def stage(network: str, n: int) -> StageWeights:
             wanted = BACKBONES[network].arrays(n).items()
             return {

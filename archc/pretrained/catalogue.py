@@ -75,7 +75,8 @@ class Transformer(Backbone):
     channels: int
     heads: int
     patch: int
-    trained_cells: int  # along each side of the publisher's position embeddings
+    published_cells: int  # along each side of the position embeddings
+    trained_cells: int  # the same in most of the training, which left noise between those samples
     has_token = True
 
     @property
@@ -105,7 +106,8 @@ class Transformer(Backbone):
             return read | {
                 **_dense("patches", 3 * self.patch**2, channels, "float32"),
                 "token": ArrayType((channels,), "float32"),
-                "positions": ArrayType((channels, self.trained_cells, self.trained_cells), "float32"),
+                "positions": ArrayType((channels, self.published_cells, self.published_cells), "float32"),
+                "antialias": ArrayType((), "bool"),
             }
         return read | {
             **_dense("attend", channels, 3 * channels, "float16"),
@@ -185,7 +187,8 @@ DINO = Transformer(
     channels=384,
     heads=6,
     patch=14,
-    trained_cells=37,
+    published_cells=37,
+    trained_cells=16,
 )
 CONVNEXT = Convolutional(
     name="convnext",

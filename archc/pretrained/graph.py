@@ -58,11 +58,22 @@ def _read(graph: Builder, hidden: Value, network: Backbone, weights: StageWeight
 def _dino_stem(graph: Builder, pixels: Value, network: Transformer, weights: StageWeights, size: Sides) -> Value:
     height, width, channels = network.cells_shape(*size, 0)
     cells = _dense(graph, _patches(graph, pixels, (*size, 3), network.patch), weights, "patches")
-    # Resize's defaults are those of the publisher's bicubic `interpolate`. The runtime does it once, as it loads.
-    positions = graph.op("Resize", weights["positions"][None], "", "", [1, channels, height, width], mode="cubic")
+    positions = _positions(graph, network, weights, height, width)
     positions = graph.op("Transpose", graph.op("Reshape", positions, [channels, -1]))
     cells = graph.op("Pad", _maps(graph, cells, (1, height * width, channels)), [0, 0, 1, 0, 0, 0, 0, 0])
     return graph.op("Add", cells, graph.op("Concat", weights["token"][None], positions, axis=0))
+
+
+def _positions(graph: Builder, network: Transformer, weights: StageWeights, height: int, width: int) -> Value:
+    """The runtime computes them once, as it loads. The settings are those of PyTorch's bicubic `interpolate`."""
+
+    def resized(grid: Value | np.ndarray, *sides: int, **settings: float) -> Value:
+        return graph.op("Resize", grid, "", "", [1, network.channels, *sides], mode="cubic", **settings)
+
+    if not weights["antialias"]:
+        return resized(weights["positions"][None], height, width)
+    trained = resized(weights["positions"][None], network.trained_cells, network.trained_cells)
+    return resized(trained, height, width, antialias=1, cubic_coeff_a=-0.5, exclude_outside=1)
 
 
 def _dino_block(

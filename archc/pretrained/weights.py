@@ -68,7 +68,8 @@ def _dino_stem(network: Transformer, published: _Published) -> StageWeights:
     positions = published("embeddings.position_embeddings")[0]
     return _Dense.of(published, "embeddings.patch_embeddings.projection").on_pixels().named("patches") | {
         "token": published("embeddings.cls_token")[0, 0] + positions[0],
-        "positions": positions[1:].T.reshape(-1, network.trained_cells, network.trained_cells),
+        "positions": positions[1:].T.reshape(-1, network.published_cells, network.published_cells),
+        "antialias": np.array(True),
     }
 
 

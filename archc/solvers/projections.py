@@ -10,18 +10,32 @@ from archc.solvers.filters import Filters
 from archc.solvers.windows import WindowSample, as_filters, distinct_rows, unit_rows
 
 _WHITENING_FLOOR = 0.005  # of the total variance: axes with less are mostly noise, and are not raised to the others
+_MAHALANOBIS_FLOOR = 0.01  # of the mean variance
+_USUAL_SHARE = 0.85  # of the windows; the rest would hide defects, by adding variance in just their directions
 _LEAST_VARIANCE = 4e-4  # of the mean over a window's values or a bank's outputs
 
 
 def whitening_filters(bank: Bank, sample: WindowSample) -> Filters:
+    return _whitening(bank, sample.windows, sample.mirror, _WHITENING_FLOOR * sample.windows.shape[1])
+
+
+def mahalanobis_filters(bank: Bank, sample: WindowSample) -> Filters:
     windows, mirror, *_ = sample
+    first = _whitening(bank, windows.copy(), mirror, _MAHALANOBIS_FLOOR)
+    outputs = windows @ first.weights.reshape(-1, bank.filters) + first.bias[0]
+    oddness = np.einsum("ij,ij->i", outputs, outputs)
+    usual = windows[oddness <= np.quantile(oddness, _USUAL_SHARE)]
+    # Where most windows are alike, as a blank background's are, the others are all that varies.
+    return _whitening(bank, usual, mirror, _MAHALANOBIS_FLOOR) if np.ptp(usual, axis=0).any() else first
+
+
+def _whitening(bank: Bank, windows: ndarray, mirror: ndarray | None, floor: float) -> Filters:
     mean = _centre(windows, mirror)
     covariance = (windows.T @ windows).astype(np.float64) / len(windows)
     if mirror is not None:
         covariance = (covariance + covariance[mirror][:, mirror]) / 2
     factor = _standardising(covariance.diagonal())
     covariance *= np.outer(factor, factor)
-    floor = _WHITENING_FLOOR * len(covariance)
     if mirror is None:
         axes = _shrunk_axes(covariance, bank.filters, floor)
     else:  # an axis that a mirror keeps, plus one that it negates, is swapped with their difference

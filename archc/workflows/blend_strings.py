@@ -12,6 +12,7 @@ _LAYOUT = "Size(32)-Wk(4,128)-R2(0.5)-GP3-Pow(0.5)"
 _PARTS = "Size(32)-Grey-Wk(3,32)-R2(0.25)-GP15-Pow(0.5)-Wh(1,16)-Ex(3,384)-R(1)-GP2-Pow(0.5)"
 OUTLINES = "Grey-Wk(5,64,25)-R2(0.5)-GP4-Pow(0.5)"  # however faint
 MOST_IMAGES_FOR_ALL_AXES = 5000
+_ODD_DEPTH = 8  # deep enough to know a defect from the surface's own marks
 
 
 def blend_string(network_side: int, thorough: bool, images: int, given_size: bool) -> Architecture:
@@ -25,12 +26,25 @@ def blend_string(network_side: int, thorough: bool, images: int, given_size: boo
     return parse(" + ".join(branches) + ("-Blend" if images <= MOST_IMAGES_FOR_ALL_AXES else "-Blend(256)"))
 
 
+def close_string(side: int) -> Architecture:
+    """For small defects: finer cells, from fewer blocks."""
+    branches = [_oddest_cells(side, _ODD_DEPTH), _oddest_cells(side, 6), _all_cells(side, _ODD_DEPTH), _COLOURS]
+    return parse(" + ".join(branches) + "-Blend")
+
+
 def _network_branches(side: int, thorough: bool) -> Iterator[str]:
     if not side:
         return
-    yield f"DinoToken({side})"
-    for depth in (12, 9, 6, 3):
-        yield f"Dino({side},{depth})-Tap(Spread)-AP1"
-    yield f"Dino({side},6)-Wh(1,{Dino(side).output_channels(3) * 2 // 3})-Top(3)"  # the oddest cells, for defects
+    yield f"DinoToken({side})"  # the last block computes nothing else, which saves most of it
+    yield from (_all_cells(side, depth) for depth in (11, _ODD_DEPTH, 3))
+    yield _oddest_cells(side, _ODD_DEPTH)
     if thorough:
         yield from (f"ConvNext({max(side, 32)})-AP1", f"ConvNext({max(side, 32)},10)-Tap(Spread)-AP1")
+
+
+def _all_cells(side: int, depth: int) -> str:
+    return f"Dino({side},{depth})-Tap(Spread)-AP1"
+
+
+def _oddest_cells(side: int, depth: int) -> str:
+    return f"Dino({side},{depth})-Mh(1,{Dino(side).output_channels(3)})-Peak(10)"

@@ -1,4 +1,4 @@
-"""Size, Spread, Top, VFlip and Turn, against their definitions."""
+"""Size, Spread, Top, Peak, VFlip and Turn, against their definitions."""
 
 import numpy as np
 import pytest
@@ -38,6 +38,15 @@ def test_spread_and_top(height, width, count):
     cells = maps.reshape(3, -1, 2).astype(float)
     longest = [sorted(each, key=np.linalg.norm)[-count:] for each in cells]
     assert actual == pytest.approx(np.hstack([cells.std(1), np.mean(longest, 1)]), rel=1e-4)
+
+
+@few
+@given(st.integers(5, 12), st.integers(5, 12), st.integers(0, 40))
+def test_peak(height, width, exponent):
+    actual, maps = features(f"Peak({exponent})", noise(3, height, width, 2))
+    cells = maps.reshape(3, -1, 2).astype(float)
+    expected = [np.average(each, 0, np.linalg.norm(each, axis=1) ** exponent) for each in cells]
+    assert actual == pytest.approx(np.array(expected), rel=1e-3)
 
 
 def test_averaging_layers_sum_their_motions_of_their_own_branch():

@@ -17,6 +17,7 @@ from archc.language import (
     Kernel,
     Km,
     Logit,
+    Mh,
     Power,
     Rand,
     Rectify,
@@ -37,7 +38,7 @@ seeded = settings(derandomize=True, deadline=None, database=None, max_examples=6
 sizes = st.integers(1, 4)
 filters = st.sampled_from([2, 8, 1_000_000])
 plain_layers = st.one_of(
-    *(st.builds(bank, sizes, filters) for bank in (Rand, Km, Wk, Wh, Ex, Cut)),
+    *(st.builds(bank, sizes, filters) for bank in (Rand, Km, Wk, Wh, Mh, Ex, Cut)),
     st.builds(FlooredWk, sizes, filters, st.integers(1, 1000)),
     st.builds(Conv, sizes, filters, st.sampled_from(CONV_METHODS)),
     st.builds(Rectify, st.integers(1, 2), st.floats(0, 1e6)),

@@ -2,6 +2,7 @@
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from PIL import Image
 from scipy.special import erf, softmax
 
 
@@ -17,9 +18,10 @@ def reads(network, arrays, pixels):
 def _dino(network, arrays, pixels):
     cells = _strided(arrays, "embeddings.patch_embeddings.projection", pixels)
     count, height, width, channels = cells.shape
-    positions, side = arrays["embeddings.position_embeddings"][0], network.trained_cells
-    grid = positions[1:].reshape(side, side, channels)
-    cells = cells + np.einsum("yi,xj,ijc->yxc", _bicubic(side, height), _bicubic(side, width), grid)
+    positions, side = arrays["embeddings.position_embeddings"][0], network.published_cells
+    sampling = _bicubic(side, network.trained_cells)
+    grid = np.einsum("yi,xj,ijc->cyx", sampling, sampling, positions[1:].reshape(side, side, channels)).astype("f4")
+    cells = cells + np.dstack([Image.fromarray(plane).resize((width, height), Image.BICUBIC) for plane in grid])
     token = np.broadcast_to(arrays["embeddings.cls_token"] + positions[0], (count, 1, channels))
     state = np.concatenate([token, cells.reshape(count, -1, channels)], axis=1)
     for depth in range(network.blocks + 1):

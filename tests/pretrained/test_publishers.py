@@ -65,9 +65,10 @@ def relative_error(result, expected):
 @pytest.mark.parametrize("name", BACKBONES)
 def test_the_cells_are_the_publishers(real, name):
     network, weights = real(name)
-    images = tiny.pictures(2, *SIZES[name])
+    size = (224, 224) if network.has_token else SIZES[name]  # where the positions are not resampled
+    images = tiny.pictures(2, *size)
     expected = publishers_cells(network, images)
-    results = Runner(network, weights, SIZES[name], list(map(Read, expected)))(images)
+    results = Runner(network, weights, size, list(map(Read, expected)))(images)
     ends = np.cumsum([wanted[0].size for wanted in expected.values()])
     for (depth, wanted), result in zip(expected.items(), np.split(results, ends, 1), strict=False):
         assert relative_error(result, wanted.reshape(2, -1)) < TOLERANCE, depth
@@ -76,6 +77,7 @@ def test_the_cells_are_the_publishers(real, name):
 @pytest.mark.parametrize("name", BACKBONES)
 def test_the_values_noted_from_the_publisher(real, name):
     network, weights = real(name)
+    weights = weights | {0: weights[0] | {"antialias": False}}  # as the publisher and models of format 2 have it
     cells = Runner(network, weights, SIZES[name], [Read(network.blocks)])(tiny.pictures(1, *SIZES[name]))
     cells = cells.reshape(network.cells_shape(*SIZES[name], network.blocks))
     assert relative_error(cells.mean((0, 1))[::40], NOTED[network.repository]) < TOLERANCE

@@ -10,7 +10,7 @@ from archc.pretrained import catalogue
 from archc.pretrained.download import FOLDER_VARIABLE, place_in
 
 # Each keeps its name, its number of blocks and its side multiple, so that the same strings are valid.
-_DINO = replace(catalogue.DINO, channels=16, heads=2, trained_cells=5)
+_DINO = replace(catalogue.DINO, channels=16, heads=2, published_cells=5, trained_cells=4)
 BACKBONES = {
     "dino": _DINO,
     "convnext": replace(catalogue.CONVNEXT, levels=((2, 6), (2, 8), (6, 12), (2, 16))),
@@ -46,7 +46,7 @@ def published_weights(network):
     if network.has_token:
         channels = network.channels
         arrays["embeddings.cls_token"] = random.normal(size=(1, 1, channels))
-        arrays["embeddings.position_embeddings"] = random.normal(size=(1, 1 + network.trained_cells**2, channels))
+        arrays["embeddings.position_embeddings"] = random.normal(size=(1, 1 + network.published_cells**2, channels))
         layer("embeddings.patch_embeddings.projection", channels, 3, network.patch, network.patch)
         layer("layernorm", channels)
         for block in (f"encoder.layer.{index}" for index in range(network.blocks)):

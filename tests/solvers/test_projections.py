@@ -1,4 +1,4 @@
-"""Wh and Ex against their definitions."""
+"""Wh, Mh, Ex and Cut against their definitions."""
 
 import numpy as np
 import pytest
@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import archc
-from archc.language import Cut, Ex, Wh
-from archc.solvers.projections import cutting_filters, exemplar_filters, whitening_filters
+from archc.language import Cut, Ex, Mh, Wh
+from archc.solvers.projections import cutting_filters, exemplar_filters, mahalanobis_filters, whitening_filters
 from archc.solvers.windows import WindowSample, mirrored_window
 
 seeds = st.integers(0, 1000)
@@ -38,6 +38,30 @@ def test_wh_gives_the_leading_components_partly_whitened(seed, count):
     expected = np.matmul(*partly_whitened(windows, count))
     actual = outputs(windows, whitening_filters(Wh(2, count), WindowSample(windows.copy(), None, None, 1)))
     assert reference.error(abs(actual), abs(expected) / expected.std()) < 2e-2
+
+
+def squared_distances(windows, usual):
+    spread = np.sqrt(usual.var(0) + 4e-4 * usual.var(0).mean())
+    inverse = np.linalg.inv(np.cov(usual / spread, rowvar=False, bias=True) + 0.01 * np.eye(12))
+    offsets = (windows - usual.mean(0)) / spread
+    return np.einsum("ij,jk,ik->i", offsets, inverse, offsets)
+
+
+@settings(max_examples=15)
+@given(seeds)
+def test_the_lengths_of_mh_are_distances_from_the_usual_windows(seed):
+    windows = sample(seed)
+    first = squared_distances(windows, windows)
+    expected = squared_distances(windows, windows[first <= np.quantile(first, 0.85)])
+    actual = outputs(windows, mahalanobis_filters(Mh(2, 12), WindowSample(windows.copy(), None, None, 1)))
+    lengths = np.square(actual).sum(1)
+    assert reference.error(lengths / lengths.mean(), expected / expected.mean()) < 2e-2
+
+
+def test_mh_sees_the_few_windows_that_are_not_blank():
+    windows = np.vstack([sample(0)[:10], np.zeros((190, 12), "f4")])
+    actual = outputs(windows, mahalanobis_filters(Mh(2, 4), WindowSample(windows.copy(), None, None, 1)))
+    assert set(np.argsort(np.square(actual).sum(1))[-10:]) == set(range(10))
 
 
 @settings(max_examples=15)
