@@ -13,7 +13,7 @@ from archc.data import as_labels
 from archc.data.flat_rows import plain_image_shape
 from archc.errors import DataError
 from archc.language import Architecture, ShapeError
-from archc.model.model import scores_of
+from archc.model.applying import scores_of
 from archc.runtimes.local import LocalRuntime
 from archc.solvers.calibration import softmax
 from archc.support.extras import require

@@ -1,6 +1,6 @@
 """Which training image each of a kernel's centres is."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from numpy import ndarray
@@ -23,13 +23,16 @@ class Sources:
 
     def take(self, rows: ndarray) -> "Sources":
         """By their numbers, or under a mask."""
-        arrays = {name: column[rows] for name, column in vars(self).items() if isinstance(column, ndarray)}
-        return replace(self, **arrays, paths=tuple(np.array(self.paths, object)[rows]))
+        arrays = {name: column[rows] for name, column in self._columns.items()}
+        return Sources(**arrays, paths=tuple(np.array(self.paths, object)[rows]), complete=self.complete)
 
     def __add__(self, other: "Sources") -> "Sources":
-        pairs = {name: (own, getattr(other, name)) for name, own in vars(self).items() if isinstance(own, ndarray)}
-        arrays = {name: np.concatenate(pair) for name, pair in pairs.items()}
-        return replace(self, **arrays, paths=self.paths + other.paths)
+        arrays = {name: np.concatenate([column, other._columns[name]]) for name, column in self._columns.items()}
+        return Sources(**arrays, paths=self.paths + other.paths, complete=self.complete)
+
+    @property
+    def _columns(self) -> dict[str, ndarray]:
+        return {name: column for name, column in vars(self).items() if isinstance(column, ndarray)}
 
     def store(self) -> dict[str, ndarray]:
         text = "".join(f"{path}\0" for path in self.paths).encode(errors="surrogatepass")

@@ -1,8 +1,7 @@
 """A fitted network."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
-from functools import partial
+from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -10,48 +9,40 @@ from typing import Any
 import numpy as np
 from numpy import ndarray
 
-from archc.data import Images, as_images, as_labels, subset
+from archc.data import Images, as_images, as_labels
 from archc.data.arrays import format_shape
 from archc.data.files.pictures import are_pictures, listed, read_pictures
-from archc.data.images import scan
 from archc.errors import DataError, SettingsError
 from archc.execution.inference import Extractor
-from archc.heads.classifiers import FittedClassifier, KernelClassifier
-from archc.heads.familiarity import Familiarity, textures_of
+from archc.heads.classifiers import KernelClassifier
 from archc.heads.sources import Sources
-from archc.heads.thresholds import decided
 from archc.language import Architecture, Branch, Shape, parse
-from archc.layers.kind import Weights
+from archc.model.applying import Applicable, classifier_of, scores_of
+from archc.model.applying import predict_together as predict_together
+from archc.model.applying import predictions_of as predictions_of
 from archc.model.file import read_model, write_model
 from archc.model.onnx import export
-from archc.model.parts import ModelParts
 from archc.model.predictions import Predictions
 from archc.plan.graph import Head, Output
 from archc.plan.lowering import distinct_layers, lower_network
 from archc.plan.ops import Pretrained, Product
-from archc.pretrained.backbones import Backbones
 from archc.runtimes import runtime_for
 from archc.runtimes.local import LocalRuntime
-from archc.runtimes.protocol import Report, Runtime
+from archc.runtimes.protocol import Runtime
 from archc.solvers.balancing import Correction
 from archc.solvers.calibration import softmax
 from archc.support.arguments import public
 from archc.support.views import View
 
-_CLOSE_CALL = 0.15  # between the two best scores: about seven times what 16-bit products typically move them
-_CLOSE_NOVELTY = 0.02  # from its limit
-
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Model(ModelParts):
+class Model(Applicable):
     """Takes paths, Pillow images, bytes and open files, one or many and of any size; or N×H×W or N×H×W×C arrays, of
     the size and on the scale that it was fitted on.
 
     An image's results are the same, bit for bit, whatever other images come with it. A `cluster` is as for
     `archc.fit`.
     """
-
-    _extractors: dict[int, Extractor] = field(default_factory=dict, init=False)
 
     @public()
     def predict(self, images: Any, *, cluster: Any = None) -> ndarray:
@@ -123,7 +114,7 @@ class Model(ModelParts):
     @public()
     def reweighted(self, weights: Sequence[float]) -> "Model":
         """With each class's odds multiplied by its weight, and without thresholds."""
-        classifier, factors = _classifier_of(self), np.array(weights, float)
+        classifier, factors = classifier_of(self), np.array(weights, float)
         if (
             factors.shape != self.classes.shape
             or not (np.isfinite(factors) & (factors >= 0)).all()
@@ -171,7 +162,7 @@ class Model(ModelParts):
 
     def kernel_with_sources(self) -> tuple[KernelClassifier, Sources]:
         """Unless it does not hold all of its training images, which raises SettingsError with the reason."""
-        classifier = _classifier_of(self)
+        classifier = classifier_of(self)
         if not isinstance(classifier, KernelClassifier):
             cause = "its classifier is linear; fit it with a preset, or a string that ends in Kernel or Blend"
         elif self.sources is None:
@@ -181,11 +172,6 @@ class Model(ModelParts):
         else:
             return classifier, self.sources
         raise SettingsError(f"this model does not hold all of its training images: {cause}")
-
-    def extractor(self, bits: int) -> Extractor:
-        if bits not in self._extractors:
-            self._extractors[bits] = Extractor([self.head], self.weights, self.settings.optimize, bits)
-        return self._extractors[bits]
 
     @property
     def sizes_seen(self) -> list[Shape]:
@@ -205,9 +191,6 @@ class Model(ModelParts):
 
     def __repr__(self) -> str:
         return f"<archc model {self.architecture}: {self.input_shape} images, {len(self.classes)} classes>"
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_extractors": {}}
 
     def _head_at(self, layer: int | str) -> Head:
         places = distinct_layers(self.architecture, self.input_shape)
@@ -236,86 +219,3 @@ def load(path: Any, *, threads: int | None = None) -> Model:
     """
     parts = read_model(path)
     return Model(**vars(replace(parts, settings=replace(parts.settings, threads=threads))))
-
-
-def predictions_of(model: Model, images: Images, runtime: Runtime, novelty: bool = True) -> Predictions:
-    """In float32. Here and below, the images have been checked, or were read with the model's own preprocessing."""
-    return Predictions.joined(
-        [part for (part,) in runtime.apply(partial(_predictions, [model], 32, novelty), images, None)]
-    )
-
-
-def scores_of(model: Model, images: Images, runtime: Runtime) -> ndarray:
-    """Their softmax is the probabilities."""
-    parts = runtime.apply(partial(_scores, [model], 32, False), images, None)
-    return np.concatenate([scores for (scores,) in parts]).astype(np.float64)
-
-
-def predict_together(
-    models: Sequence[Model], images: Images, runtime: Runtime, report: Report = None, novelty: bool = True
-) -> list[Predictions]:
-    """For models of one fit, with shared layers computed once."""
-    bits = 32 if any(model.backbones.stages for model in models) else 16  # a second run of those would cost more
-    parts = runtime.apply(partial(_predictions, models, bits, novelty), images, report)
-    return [Predictions.joined(of_one_model) for of_one_model in zip(*parts, strict=True)]
-
-
-def _predictions(
-    models: Sequence[Model], bits: int, with_novelty: bool, images: Images, threads: int, report: Report
-) -> list[Predictions]:
-    """What 16-bit products leave as a close call is scored again in float32, as `predict_proba` does."""
-    with_novelty = with_novelty and all(model.familiarity for model in models)
-    textures = np.concatenate(scan(textures_of, images, threads)) if with_novelty else None
-    predictions = []
-    for model, outputs in zip(models, _scores(models, bits, with_novelty, images, threads, report), strict=True):
-        scores, novelty = np.split(outputs, [len(model.classes)], 1)
-        if bits == 16:
-            close = decided(scores, model.classes, model.thresholds)[1] < _CLOSE_CALL
-            close |= (np.abs(novelty - 1) < _CLOSE_NOVELTY).any(1)
-            if close.any():
-                outputs[close] = _scores([model], 32, with_novelty, subset(images, close), threads, None)[0]
-        if len(models) > 1:
-            model._extractors.clear()  # the packed weights of many models would add up
-        found = None
-        if model.familiarity and textures is not None:
-            found = model.familiarity.with_textures(novelty[:, 0], textures)
-        predictions.append(Predictions.of(scores, model.classes, model.thresholds, found))
-    return predictions
-
-
-def _classifier_of(model: Model) -> FittedClassifier:
-    if model.classifier is None:
-        raise SettingsError("this model was fitted without labels, so it gives features (`transform`) and no classes")
-    return model.classifier
-
-
-def _finite_scores(
-    classifier: FittedClassifier, bits: int, familiarity: Familiarity | None, features: ndarray
-) -> ndarray:
-    with np.errstate(all="ignore"):
-        scores = classifier.scores(features, bits)
-        if familiarity:
-            scores = np.column_stack([scores, familiarity.novelty(features)])
-    if not (np.isfinite(features).all() and np.isfinite(scores).all()):
-        raise DataError("the scores overflow: the model is damaged, or the pixels are far from the scale of its fit")
-    return scores
-
-
-def _scores(
-    models: Sequence[Model], bits: int, novelty: bool, images: Images, threads: int, report: Report
-) -> list[ndarray]:
-    """For each model, a column for each class; and with `novelty`, one more for that."""
-    first = models[0]
-    if len(models) == 1:
-        extractor = first.extractor(bits)
-    else:
-        banks = {prefix: filters for model in models for prefix, filters in model.banks.items()}
-        weights = Weights(first.scale, banks, Backbones.joined([model.backbones for model in models]))
-        extractor = Extractor([model.head for model in models], weights, first.settings.optimize, bits)
-    finish = [partial(_finite_scores, _classifier_of(m), bits, m.familiarity if novelty else None) for m in models]
-    blocks, done = [], 0
-    for block in extractor.each_block(images, finish, threads):
-        blocks.append(block)
-        if report:
-            report((done := done + len(block[0])) / len(images))
-    return [np.concatenate(parts) for parts in zip(*blocks, strict=True)]

@@ -24,7 +24,7 @@ class Addition(NamedTuple):
     centres: ndarray
     sources: Sources  # whose labels are indices into `names`
     names: ndarray  # each image's label, as text
-    references: References | None
+    references: References
     scores: ndarray  # of the images, by the model as it was
 
 
@@ -43,16 +43,14 @@ def addition_of(
     numbers = np.arange(len(rows))
     images = Shifting(range(count, len(rows)), model.settings.seed).applied(subset(whole, rows), numbers)
     features = np.concatenate(runtime.apply(partial(_described, model), images, report))
-    classifier, familiarity = model.kernel_with_sources()[0], model.familiarity
+    classifier = model.kernel_with_sources()[0]
     centres, sketches = np.split(features, [classifier.centres.shape[1]], 1)
     sources = Sources(
         numbers % count, merged_groups(groups[rows]), hashes[rows], numbers >= count, np.ones(len(rows), bool),
         tuple(paths[row] for row in rows), np.ones(len(rows), np.float32), True,
     )  # fmt: skip
-    references = familiarity and References(
-        sketches[:count], np.concatenate(runtime.scan(textures_of, subset(whole, new))), sources.groups[:count],
-        hashes[new], np.ones(count, np.float32),
-    )  # fmt: skip
+    textures = np.concatenate(runtime.scan(textures_of, subset(whole, new)))
+    references = References(sketches[:count], textures, sources.groups[:count], hashes[new], sources.weights[:count])
     return Addition(centres, sources, names[new], references, classifier.scores_of_points(centres[:count], 16))
 
 

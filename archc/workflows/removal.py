@@ -30,7 +30,7 @@ def centres_named(model: Model, given: Any, runtime: Runtime, bit_depth: int | N
             raise DataError(f"cannot remove image {unknown[0]}: it is none of the model's training images")
         return np.isin(sources.hashes, hashes)
     index, mask = _Index(sources), np.zeros(len(sources.labels), bool)
-    for item in map(os.fspath, items):
+    for item in map(str, items):
         rows = index.by_path.get(_plain(item), [])
         if not rows and os.path.exists(item):  # noqa: PTH110 (`Path.exists` raises on a name that is too long)
             images, paths, _ = read_images(item, model.file_preprocessing, True, runtime.threads, bit_depth=bit_depth)

@@ -22,7 +22,8 @@ from archc.fitting.training_set import TrainingSet, digest_of
 from archc.heads.aims import Aims, ClassWeight
 from archc.heads.targets import ClassLabels
 from archc.language import Architecture
-from archc.model.model import Predictions, predict_together
+from archc.model.applying import predict_together
+from archc.model.predictions import Predictions
 from archc.plan.lowering import lower_head
 from archc.pretrained.backbones import Backbones
 from archc.pretrained.memo import Memo

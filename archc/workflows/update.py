@@ -21,7 +21,8 @@ from archc.fitting.refitting import Centres, Refitting
 from archc.heads.sources import Sources
 from archc.heads.thresholds import decided
 from archc.language import Cut, Ex, Kernel
-from archc.model.model import Model, predict_together
+from archc.model.applying import predict_together
+from archc.model.model import Model
 from archc.results.update import ScoreChange, Update
 from archc.runtimes import runtime_for
 from archc.runtimes.protocol import Runtime
@@ -58,7 +59,7 @@ def update(
         if remove is not None:
             kept = ~centres_named(model, remove, runtime, options.get("bit_depth"))
         dataset = None if add is None else _loaded(model, add, labels, options, runtime, progress)
-        addition = dataset and _addition(model, dataset, old.take(kept), runtime, progress)
+        addition = _addition(model, dataset, old.take(kept), runtime, progress) if dataset else None
         _, sources, classes = centres = _joined(model, kept, addition)
         order = np.argsort(~kept, kind="stable")
         previous = Centres(classifier.centres[order], old.take(order), model.classes)
