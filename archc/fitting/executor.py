@@ -161,8 +161,7 @@ class Executor:
         if scores and fitted.left_out and isinstance(fit, KernelFit) and not head.filters_see_labels:
             complete = len(fit.centres) == self.plan.problem.images
             scoring.curve = learning_curve(fit, choice, decider, fitted.left_out) if complete else None
-        familiarity, scoring.novelty = fit_familiarity(features, choice, training, scoring.out_of_fold)
-        return [fitted._replace(familiarity=familiarity)]
+        return [fitted._replace(familiarity=fit_familiarity(features, choice, training, scoring))]
 
     @cached_property
     def _class_sizes(self) -> ndarray:

@@ -9,6 +9,7 @@ from numpy import ndarray
 from archc.data import stratified_sample
 from archc.execution.feature_tasks import FeatureTask
 from archc.execution.shard import Shard, Totals, collected
+from archc.fitting.head_fitting import Scoring
 from archc.fitting.training_set import TrainingSet
 from archc.heads.familiarity import MOST_REFERENCES, SKETCH_SIZE, Familiarity, References, Sketcher, textures_of
 from archc.heads.features import Choice, Features
@@ -38,10 +39,8 @@ class Describe(FeatureTask):
         return shard.to_collect(rows, values=values, textures=textures_of(shard.images[rows]))
 
 
-def fit_familiarity(
-    features: Features, choice: Choice, training: TrainingSet, scores: bool
-) -> tuple[Familiarity, ndarray | None]:
-    """If `scores` are wanted, with the novelty of each training image by number, as a fit without it finds it."""
+def fit_familiarity(features: Features, choice: Choice, training: TrainingSet, scoring: Scoring) -> Familiarity:
+    """Also gives `scoring` the training images' novelty and sketches, if it asks for them."""
     head, order = features.head, np.argsort(training.numbers)
     # Each block counts as much as it does for the classifier. What a mirror negates is left out.
     weights = np.repeat(np.divide(choice.block_weights or 1, head.blocks), head.blocks)
@@ -60,12 +59,14 @@ def fit_familiarity(
         training.fingerprints["content"][rows], counts,
     )  # fmt: skip
     familiarity, own = Familiarity.of(Sketcher(gain * factors, gain * sketcher.centre), references)
-    if not scores:
-        return familiarity, None
-    totals = features.sum(Describe(head, np.arange(len(order)), columns, familiarity.novelty))
-    novelty = familiarity.with_textures(collected(totals, "values"), collected(totals, "textures"))
-    novelty[numbers] = own
-    return familiarity, novelty
+    if scoring.out_of_fold:
+        totals = features.sum(Describe(head, np.arange(len(order)), columns, familiarity.novelty))
+        scoring.novelty = familiarity.with_textures(collected(totals, "values"), collected(totals, "textures"))
+        scoring.novelty[numbers] = own
+    if scoring.sketching:
+        totals = features.sum(Describe(head, np.arange(len(order)), columns, familiarity.sketcher))
+        scoring.sketches = collected(totals, "values").astype(np.float16)
+    return familiarity
 
 
 def updated_familiarity(

@@ -37,9 +37,11 @@ class Scoring:
 
     outer: list[ndarray] = field(default_factory=list)  # masks by number: the head is also tuned without each in turn
     out_of_fold: bool = False
+    sketching: bool = False
     folds: list[tuple[LeftOut, tuple[Threshold, ...]]] = field(default_factory=list)  # for each of `outer`
     left_out: LeftOut | None = None
-    novelty: ndarray | None = None  # by number
+    novelty: ndarray | None = None  # by number, as a fit without the image finds it
+    sketches: ndarray | None = None  # of the features, by number
     curve: list[CurvePoint] | None = None
 
     @staticmethod
