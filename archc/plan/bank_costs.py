@@ -56,7 +56,7 @@ def _covariance(solve: Solve, windows: int, _: Problem) -> Estimate:
 
 def _trimmed_covariance(solve: Solve, windows: int, problem: Problem) -> Estimate:
     once = _covariance(solve, windows, problem)
-    return Estimate(once.cost * 2 + products(windows * solve.dimension**2), 2 * once.memory)
+    return Estimate(once.cost * 2 + products(windows * solve.dimension**2), 2 * once.shared_bytes)
 
 
 def _k_means(rounds: int, solve: Solve, windows: int, _: Problem) -> Estimate:
