@@ -1,4 +1,6 @@
 import shutil
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -7,7 +9,7 @@ from pictures import striped_set
 from PIL import Image
 
 import archc
-from archc.workflows.why import why
+from archc import why
 
 KERNEL = "Flip-Shift-Wk(3,8)-R2-GP2-Kernel(16)"
 NAMES = ["<b onclick=x>", "plain"]
@@ -44,7 +46,7 @@ def test_the_answers_are_those_of_predict_with_their_training_images(model, root
     assert [reason.unfamiliar for reason in reasons] == said.unfamiliar.tolist()
     assert [reason.probability for reason in reasons] == pytest.approx(said.probabilities, abs=1e-4)
     for reason in reasons:
-        assert reason.support[0].label == reason.label
+        assert [each.label == reason.label for each in reason.support + reason.opposition] == [True] * 4 + [False] * 4
         assert len({witness.path for witness in reason.support}) == 4  # shifted copies are not listed apart
         weights = [witness.weight for witness in reason.support + reason.opposition[::-1]]
         assert weights == sorted(weights, reverse=True) and weights[3] > 0 > weights[4]
@@ -77,6 +79,13 @@ def test_a_linear_model_says_so_and_still_shows_the_heat_map(tmp_path):
     assert not witnesses(reasons) and reasons[1].heat.shape == images.shape[1:3]
     assert "its classifier is linear" in (page := (tmp_path / "why.html").read_text())
     assert page.count("<img") == reasons._repr_html_().count("<img") == 4
+
+
+def test_the_command_writes_the_page_beside_its_usual_output(model, root):
+    model.save(root / "model.archc")
+    arguments = [sys.executable, "-m", "archc", "predict", root / "model.archc", root / "new" / "40&.png", "--why"]
+    done = subprocess.run([*arguments, root / "why.html"], capture_output=True, text=True, check=True)
+    assert "40&.png" in done.stdout and (root / "why.html").read_text().count("<img") == 2 + 8
 
 
 def test_bad_requests(model, root):

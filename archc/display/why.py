@@ -32,16 +32,13 @@ def small_copy(pixels: ndarray, preprocessing: Preprocessing, side: int) -> ndar
         black, white = values.min(), values.max()
     image = Image.fromarray(np.rint(255 * np.clip((values - black) / (white - black or 1), 0, 1)).astype(np.uint8))
     shrink = min(1, side / math.sqrt(image.width * image.height))
-    return np.atleast_3d(image.resize((math.ceil(image.width * shrink), math.ceil(image.height * shrink))))
+    size = math.ceil(image.width * shrink), math.ceil(image.height * shrink)
+    return np.atleast_3d(np.asarray(image.resize(size)))
 
 
 def why_page(reasons: Reasons) -> str:
     answers = (section(f"{reason.label} ({reason.probability:.0%})", *_answer(reason)) for reason in reasons.images)
-    return page(
-        f"Why {counted(len(reasons), 'image')} got {'their labels' if reasons.images[1:] else 'its label'}",
-        _guide(reasons),
-        answers,
-    )
+    return page(f"The reasons for {counted(len(reasons), 'prediction')}", _guide(reasons), answers)
 
 
 @html_of.register

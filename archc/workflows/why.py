@@ -63,7 +63,8 @@ def why(
     pictures = (small_copy(pixels[row : row + 1][0], model.preprocessing, _SIDE) for row in range(len(names)))
     flags = [None] * len(names) if said.unfamiliar is None else said.unfamiliar.tolist()
     rows = zip(names, said.labels.tolist(), said.probabilities.tolist(), flags, pictures, maps, strict=True)
-    reasons = Reasons(tuple(Reason(*row, *sides) for row, sides in zip(rows, witnesses, strict=True)), remark, skipped)
+    each = (Reason(*row, support, opposition) for row, (support, opposition) in zip(rows, witnesses, strict=True))
+    reasons = Reasons(tuple(each), remark, skipped)
     if page is not None:
         write_whole(Path(page), why_page(reasons))
     return reasons
@@ -124,5 +125,7 @@ def _weightiest(
         (likeness,), (votes,) = evidence.of_centres(features[row : row + 1], classes[row : row + 1])
         # All are alike in some measure, and by that alone the hardest few would head every image's list.
         weights = np.bincount(image_of.ravel(), (likeness - likeness.mean()).clip(0) * votes)
-        sides = ((sign, np.argsort(-sign * weights)[:_WITNESSES]) for sign in (1, -1))
-        yield [{int(first[n]): float(weights[n]) for n in best if sign * weights[n] > 0} for sign, best in sides]
+        # An image can also pull against its own label, which only corrects its neighbours and would explain nothing.
+        agrees = sources.labels[first] == classes[row]
+        sides = ((side, np.argsort(-side)[:_WITNESSES]) for side in (weights * agrees, -weights * ~agrees))
+        yield [{int(first[n]): float(weights[n]) for n in best if side[n] > 0} for side, best in sides]
