@@ -72,7 +72,7 @@ def test_predictions_are_those_of_the_arrays(model, tmp_path):
     assert [row["label"] for row in rows] == [Path(row["path"]).parent.name for row in rows]
     assert [row["probability"] for row in rows] == archc.load(model).predict_proba(images).max(1).tolist()
     assert printed_json("predict", model, rows[4]["path"]) == [rows[4]]
-    assert set(rows[0]) == {"path", "label", "probability"}
+    assert set(rows[0]) == {"path", "label", "probability", "unfamiliar"}
 
 
 def test_top_classes_in_json_and_csv(model, photos, tmp_path):
@@ -80,7 +80,7 @@ def test_top_classes_in_json_and_csv(model, photos, tmp_path):
     shares = [guess["probability"] for guess in row["top"]]
     assert (len(shares), sum(shares), shares) == (3, pytest.approx(1), sorted(shares, reverse=True))
     header, first, *_ = csv.reader((tmp_path / "out.csv").read_text("utf-8").splitlines())
-    assert header == ["path", "label", "probability", "label_2", "probability_2", "label_3", "probability_3"]
+    assert header[:-1] == ["path", "label", "probability", "label_2", "probability_2", "label_3", "probability_3"]
     assert first[:3] == [row["path"], "'=1+1", str(shares[0])]
 
 

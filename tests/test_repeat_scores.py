@@ -80,7 +80,7 @@ def test_a_sweep_has_intervals_and_balanced_accuracy(half_copied, tmp_path):
     assert any("set aside to choose" in line for line in lines)
     for row in json.loads(run("sweep", "{Kernel,Ridge}", "--data", half_copied, "--json").stdout):  # from the cache
         assert row["accuracy_interval"][0] < row["accuracy"] == pytest.approx(row["balanced_accuracy"])
-    assert (tmp_path / "t").read_text().splitlines()[0].endswith("accuracy_low,accuracy_high")
+    assert (tmp_path / "t").read_text().splitlines()[0].endswith("accuracy_low,accuracy_high,auc,average_precision")
 
 
 def test_always_answering_the_commonest_class(tmp_path):

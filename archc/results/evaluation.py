@@ -173,7 +173,6 @@ class Evaluation(Viewed):
             "auc": self.auc,
             "average_precision": self.average_precision,
             "positive_class": self.positive_class,
-            "unfamiliar_images": self.unfamiliar_images,
             "scored_on": self.scored_on,
             "scored_images": len(self.split),
             "per_class": [figures._asdict() | self._more_of(figures.label) for figures in self.per_class],
