@@ -13,7 +13,8 @@ from archc.data.files.readers import PathName
 from archc.data.grouping import with_repeats_of
 from archc.display import notebook  # noqa: F401
 from archc.errors import DataError, SettingsError
-from archc.model.model import Model, predict_together, predictions_of
+from archc.model.applying import predict_together, predictions_of
+from archc.model.model import Model
 from archc.results.evaluation import Evaluation
 from archc.results.file_predictions import FilePredictions
 from archc.runtimes import runtime_for
