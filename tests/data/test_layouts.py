@@ -171,6 +171,11 @@ def test_roboflow():
     check("set/train"), check("set/train/_classes.csv")
 
 
+def test_one_hot_columns_beside_others():
+    pictures("my {n}.png"), table("set.csv", "image,cat,dog,red fox,remark", "my\u00a0{n},{hot}.0e0,seen {n}")
+    assert list(check("set.csv")) == ["remark"]
+
+
 def test_a_one_hot_class_may_have_the_name_of_a_column():
     pictures("{n}.png"), table("set.csv", "image,train,target,group", "{n},{hot}")
     assert survey("set.csv").classes == ["group", "target", "train"]

@@ -58,6 +58,7 @@ def test_tables_as_people_save_them(save, tmp_path, content):
         ("", "needs a header"),
         ("ref,kind\n1,x\n", "needs a header"),
         ("path,label\nnowhere.png,x\n", "such as nowhere.png, are not in .* --image-dir"),
+        ("photo,u,v\n-,-,-\na.png,1,0\n", "any of u, v could be"),
         ("path,label\n", "lists no training images"),
         ("file,image,label\n", "both file and image could be the path column"),
         ("path,label\na.png,x\n\nb.png\n", "line 4 has no label"),

@@ -43,14 +43,14 @@ class Table:
 def read_table(
     path: Path,
     encoding: str | None,
-    is_header: Callable[[list[str]], bool],
+    known_roles: Callable[[list[str]], int],
     image_tests: Iterable[Callable[[str], bool]],
 ) -> Table:
-    """The table starts at a row that `is_header`, or else at the first cell that passes one of the `image_tests`."""
+    """It starts at a header with two `known_roles`, or else at the first cell to pass one of the `image_tests`."""
     text = _text(path.read_bytes(), encoding)
     if text.lstrip("\ufeff \r\n").startswith('{"') or path.suffix.lower() in (".jsonl", ".ndjson"):
         return _json_table(path, text)
-    delimiter, header, first_line = _find_start(text, is_header, image_tests)
+    delimiter, header, first_line = _find_start(text, known_roles, image_tests)
     rows = [row for row in _rows(text, delimiter, strict=True) if row[0] >= first_line and row[1] != header]
     if delimiter == _SPACE and (len(header) == 2 or not (header or _has_number_columns(rows))):
         rows = [(line, [cells[0], " ".join(cells[1:])]) for line, cells in rows]  # a label may have spaces too
@@ -109,7 +109,7 @@ def _width(cells: list[str]) -> int:
 
 
 def _find_start(
-    text: str, is_header: Callable[[list[str]], bool], image_tests: Iterable[Callable[[str], bool]]
+    text: str, known_roles: Callable[[list[str]], int], image_tests: Iterable[Callable[[str], bool]]
 ) -> tuple[str, list[str], int]:
     """The delimiter, the header if there is one, and the first line of the rows."""
     openings, start = {}, text[: _MOST_ROWS_ABOVE_HEADER * _LONGEST_LINE]
@@ -118,24 +118,24 @@ def _find_start(
             openings[delimiter] = list(islice(_rows(start, delimiter, strict=False), _MOST_ROWS_ABOVE_HEADER))
     for delimiter, rows in openings.items():
         for line, cells in rows:
-            if is_header(cells) and (delimiter != _SPACE or len(cells) == len(rows[-1][1]) or len(cells) == 2):
+            if known_roles(cells) == 2 and (delimiter != _SPACE or len(cells) == len(rows[-1][1]) or len(cells) == 2):
                 return delimiter, cells, line + 1
     for is_image in image_tests:
         for delimiter, rows in openings.items():
-            for above, (line, cells) in zip([(0, []), *rows], rows, strict=False):
+            for number, (line, cells) in enumerate(rows):
                 if _width(cells) > 1 and any(map(is_image, cells[:1] if delimiter == _SPACE else cells)):
-                    has_header = _is_heading_of(above, line, cells, delimiter)
-                    return delimiter, above[1] if has_header else [], line
+                    # Unlike a title, a header is as wide as the rows.
+                    above = rows[max(number - 1, 0) if delimiter == _SPACE else 0 : number]
+                    wide = [row for row in above if _is_as_wide(row[1], cells, delimiter)]
+                    last, header = max(wide, key=lambda row: known_roles(row[1]), default=(line - 1, []))
+                    return delimiter, header, last + 1
     raise NoLabelsError(
         "it needs a header that names the columns path and label; or name yours with --path-column and --label-column"
     )
 
 
-def _is_heading_of(above: Row, line: int, cells: list[str], delimiter: str) -> bool:
-    """Unlike a title, a header is as wide as the rows."""
-    if delimiter == _SPACE:
-        return len(above[1]) == len(cells) and above[0] == line - 1
-    return _width(above[1]) >= _width(cells)
+def _is_as_wide(header: list[str], cells: list[str], delimiter: str) -> bool:
+    return len(header) == len(cells) if delimiter == _SPACE else _width(header) >= _width(cells)
 
 
 def _json_table(path: Path, text: str) -> Table:

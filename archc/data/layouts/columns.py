@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from archc.data.files.suffixes import is_image_name
 from archc.data.layout import Layout
@@ -25,9 +26,9 @@ _LIKELY_SPLITS = ("subset", "set", "partition", "usage", "phase", "dataset", "sp
 _LIKELY_GROUPS = ("patient", "subject", "person", "participant", "lesion", "slide", "video", "session", "study", "case")
 _LABEL_STUDIO = {"annotator", "annotationid", "createdat", "updatedat", "leadtime"}  # in each of its exports
 _BOOKKEEPING = {"", "id", "index", "unnamed0", "agreement", "width", "height", *_LABEL_STUDIO}
-TRUTHS = {
-    **dict.fromkeys(("1", "1.0", "true", "yes", "y", "t"), True),
-    **dict.fromkeys(("0", "0.0", "false", "no", "n", "f", ""), False),
+_TRUTHS = {
+    **dict.fromkeys(("true", "yes", "y", "t"), True),
+    **dict.fromkeys(("false", "no", "n", "f", ""), False),
 }
 _SAMPLE = 20
 
@@ -48,12 +49,20 @@ def plain(heading: str) -> str:
     return re.sub(r"[\W_]", "", folded(heading))
 
 
-def is_header(cells: list[str], layout: Layout) -> bool:
+@lru_cache(256)
+def truth(cell: str) -> bool | None:
+    try:
+        return {0.0: False, 1.0: True}.get(float(cell.replace(",", ".")))
+    except ValueError:
+        return _TRUTHS.get(cell.lower())
+
+
+def known_roles(cells: list[str], layout: Layout) -> int:
+    """How many of the path and the label a row names, if it is a header."""
     headings = set(map(plain, cells))
     paths = [plain(layout.path_column)] if layout.path_column else (*_HEADINGS["path"], *_LIKELY_PATHS[:-1])
     labels = [plain(layout.label_column)] if layout.label_column else (*_HEADINGS["label"], *_LIKELY_LABELS)
-    is_row = any(map(is_image_name, cells))
-    return not (is_row or headings.isdisjoint(paths) or headings.isdisjoint(labels))
+    return 0 if any(map(is_image_name, cells)) else sum(not headings.isdisjoint(names) for names in (paths, labels))
 
 
 def is_label_studio(table: Table) -> bool:
@@ -143,11 +152,11 @@ def _is_one_hot(table: Table, columns: list[int]) -> bool:
     if len(columns) < 2 or not table.lines or not all(_is_binary(table.columns[column]) for column in columns):
         return False
     rows = zip(*(table.columns[column] for column in columns), strict=True)
-    return all(sum(TRUTHS[cell.lower()] for cell in row) == 1 for row in rows)
+    return all(sum(bool(truth(cell)) for cell in row) == 1 for row in rows)
 
 
 def _is_binary(cells: list[str]) -> bool:
-    return all(cell.lower() in TRUTHS for cell in set(cells))
+    return all(truth(cell) is not None for cell in set(cells))
 
 
 def _split_columns(free: _Free, has_label: bool) -> list[int]:
@@ -181,7 +190,10 @@ def _label_columns(free: _Free) -> list[int]:
     left = [column for column, name in free.headings.items() if name not in _BOOKKEEPING and not may_be_group(name)]
     if not left:
         raise NoLabelsError("it has no column of labels; name one with --label-column")
-    if len(left) > 1 and not all(_is_binary(table.columns[column]) for column in left):
+    binary = [column for column in left if _is_binary(table.columns[column])]
+    if _is_one_hot(table, binary):
+        left = binary
+    if len(left) > 1 and binary != left:
         raise ValueError(f"any of {free.names(left)} could be the label column; name one with --label-column")
     rows, distinct = len(table.lines), len(set(table.columns[left[0]]))
     if rows >= _SAMPLE and distinct > rows / 2 and table.header[left[0]] != "2":

@@ -4,7 +4,7 @@ from functools import cache
 
 from archc.data.files.listing import normal_label
 from archc.data.layouts.cells import Table
-from archc.data.layouts.columns import TRUTHS, Columns, flagged_split
+from archc.data.layouts.columns import Columns, flagged_split, truth
 from archc.data.layouts.words import split_of
 
 
@@ -23,7 +23,7 @@ def _marked(table: Table, columns: list[int]) -> list[str]:
     labels = [""] * len(table.lines)
     for column in columns:
         name = normal_label(table.header[column])
-        for row in (row for row, cell in enumerate(table.columns[column]) if TRUTHS[cell.lower()]):
+        for row in (row for row, cell in enumerate(table.columns[column]) if truth(cell)):
             if labels[row]:
                 raise ValueError(
                     f"line {table.lines[row]} marks both {labels[row]} and {name}, but an image has one class; "
@@ -53,8 +53,8 @@ def parts_of(table: Table, columns: Columns, default: str) -> list[str]:
 
 def _meaning(cell: str, flagged: str | None) -> str | None:
     """Empty if it leaves the row's split open."""
-    if flagged is None or cell.lower() not in TRUTHS:
+    if flagged is None or truth(cell) is None:
         return split_of(cell)
-    if TRUTHS[cell.lower()]:
+    if truth(cell):
         return flagged
     return "not train" if flagged == "train" else ""

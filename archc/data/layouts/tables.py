@@ -10,7 +10,7 @@ from archc.data.files.listing import Entry, Folder, normal_label
 from archc.data.files.suffixes import is_image_name
 from archc.data.layout import Layout
 from archc.data.layouts.cells import NoLabelsError, Table, read_table
-from archc.data.layouts.columns import Columns, find_columns, is_header, is_label_studio, may_be_group
+from archc.data.layouts.columns import Columns, find_columns, is_label_studio, known_roles, may_be_group
 from archc.data.layouts.found import Found
 from archc.data.layouts.locating import Locator
 from archc.data.layouts.rows import labels_of, parts_of
@@ -34,7 +34,9 @@ def list_table(path: Path, layout: Layout, within: Folder | None = None, part: s
     """Relative paths start at the table's own folder, unless the layout names another."""
     locator = Locator(path.parent, within) if layout.image_dir is None else Locator(Path(layout.image_dir))
     with reading(path, "a table of images and labels"):
-        table = read_table(path, layout.encoding, partial(is_header, layout=layout), (is_image_name, locator.is_image))
+        table = read_table(
+            path, layout.encoding, partial(known_roles, layout=layout), (is_image_name, locator.is_image)
+        )
         columns = find_columns(table, layout, locator.is_image)
         cells, labels, parts = table.columns[columns.path], labels_of(table, columns), parts_of(table, columns, part)
         found = Found(tables=[str(path)])

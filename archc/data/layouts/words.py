@@ -1,12 +1,12 @@
 """What the names of folders, files and columns say."""
 
 import re
-import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
 from itertools import islice
 
 from archc.data.dataset import SPLIT_BY_WORD
+from archc.data.files.listing import normal_label
 
 UNLABELED = "unlabeled"
 _SPLITS = SPLIT_BY_WORD | {
@@ -61,8 +61,8 @@ def is_container(name: str) -> bool:
 
 
 def folded(name: str) -> str:
-    """The same for both of Unicode's forms and both letter cases, as on macOS."""
-    return unicodedata.normalize("NFC", name).lower()
+    """The same for both of Unicode's forms and both letter cases, as on macOS, and for any kind of space."""
+    return (name if name.isascii() else normal_label(name)).lower()
 
 
 def some(names: Iterable[object]) -> str:
