@@ -11,11 +11,13 @@ from archc.kernels.similarity import dot_products, gaussian
 from archc.solvers.leave_out import LeaveOut
 
 MOST_AT_ONCE = 4000  # points whose kernel matrix is inverted
-_PENALTY, _PENALTY_OF_DOUBT = 0.01, 0.3  # of a trusted point, and for each unit of the odds against its label
-_FIRST_PENALTY = 0.1  # while it is not known which to trust
+_PENALTY, _PENALTY_OF_DOUBT = 0.1, 0.3  # of a trusted point, and for each unit of the odds against its label
 _REFITS = 2
 _LEAST_RATE, _MOST_RATE = 1e-3, 0.4
 _OFFSET_VARIANCE = 1.0  # of the prior on each class's offset, in logits
+# Where the classes lie well apart, a blunt softmax explains swapped labels as well as a share of swaps does. This gain
+# in log-likelihood, for each image and unit of log sharpness, settles it for the swaps.
+_PULL_TO_SHARPNESS = 0.007
 _POWER_STEPS = 8
 
 
@@ -58,11 +60,12 @@ def doubts_of(scores: ndarray, labels: ndarray) -> Doubts:
         by_logit = pull[:, None] * shares
         by_logit[rows, labels] -= pull
         by_sharpness, by_rate = np.exp(values[0]) * np.vdot(by_logit, scores), (rate - np.exp(wrong - total)).sum()
-        prior = values[2:] / _OFFSET_VARIANCE
-        return prior @ values[2:] / 2 - total.sum(), np.r_[by_sharpness, by_rate, by_logit.sum(0) + prior]
+        prior, gain = values[2:] / _OFFSET_VARIANCE, _PULL_TO_SHARPNESS * len(labels)
+        value = prior @ values[2:] / 2 - gain * values[0] - total.sum()
+        return value, np.r_[by_sharpness - gain, by_rate, by_logit.sum(0) + prior]
 
     bounds = [(-5, 2.5), special.logit([_LEAST_RATE, _MOST_RATE]), *[(None, None)] * (others + 1)]
-    start = np.r_[0.5, special.logit(0.05), np.zeros(others + 1)]
+    start = np.r_[1.0, special.logit(0.05), np.zeros(others + 1)]
     best = optimize.minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds, options={"maxiter": 40})
     classes, right, wrong = parts(best.x)
     own, classes[rows, labels] = classes[rows, labels], -np.inf
@@ -71,7 +74,7 @@ def doubts_of(scores: ndarray, labels: ndarray) -> Doubts:
 
 def kernel_doubts(points: ndarray, even: int, width: float, labels: ndarray, groups: ndarray) -> Doubts:
     """From kernel ridge without each point's group. It is fitted again with less weight on doubtful labels."""
-    parts, penalties = list(neighbourhoods(points[:, :even])), np.full(len(points), _FIRST_PENALTY)
+    parts, penalties = list(neighbourhoods(points[:, :even])), np.full(len(points), _PENALTY)
     scores = np.zeros((len(points), labels.max() + 1), np.float32)
     for _ in range(1 + _REFITS):
         for rows in parts:
