@@ -58,7 +58,7 @@ def audit_csv(audit: Audit) -> str:
             for number, repeat in enumerate(audit.repeats, 1)
             for image in repeat.images
         ),
-        *(row("outlier", each, score=each.novelty) for each in audit.outliers),
+        *(row("outlier", each, score=each.score) for each in audit.outliers),
     ])  # fmt: skip
 
 
@@ -77,13 +77,13 @@ def _tables(audit: Audit, most: int) -> Iterator[tuple[str, Rows, str]]:
         (name_of(each), str(each.label), str(each.suggested), f"{each.probability:.0%}")
         for each in audit.wrong_labels[:most]
     ]
-    odd: Rows = [(name_of(each), str(each.label), f"{each.novelty:.2f}") for each in audit.outliers[:most]]
+    odd: Rows = [(name_of(each), str(each.label), f"{each.score:.2f}") for each in audit.outliers[:most]]
     conflicting, plain = audit.conflicting_repeats, plain_repeats(audit)
     for title, header, rows, count in (
         ("Suspect labels", ("path", "label", "suggested", "wrong"), wrong, len(audit.wrong_labels)),
         ("Conflicting repeats", ("", "path", "label"), _repeat_rows(conflicting[:most]), len(conflicting)),
         ("Repeats", ("", "path", "label"), _repeat_rows(plain[:most]), len(plain)),
-        ("Outliers", ("path", "label", "novelty"), odd, len(audit.outliers)),
+        ("Outliers", ("path", "label", "score"), odd, len(audit.outliers)),
     ):
         if rows:
             yield title, [header, *rows], f"… and {count - most:,} more; --csv and --json list all" * (count > most)

@@ -31,7 +31,7 @@ class WrongLabel(Item):
 
 @dataclass(frozen=True)
 class Outlier(Item):
-    novelty: float  # as for a model's predictions: usual images stay below 1
+    score: float  # its distance from its neighbours, over that from which an image is an outlier
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from scipy import optimize, special
 
 from archc.kernels.similarity import dot_products, gaussian
 from archc.solvers.leave_out import LeaveOut
+from archc.support.units import spans
 
 MOST_AT_ONCE = 4000  # points whose kernel matrix is inverted
 _PENALTY, _PENALTY_OF_DOUBT = 0.1, 0.3  # of a trusted point, and for each unit of the odds against its label
@@ -16,8 +17,9 @@ _REFITS = 2
 _LEAST_RATE, _MOST_RATE = 1e-3, 0.4
 _OFFSET_VARIANCE = 1.0  # of the prior on each class's offset, in logits
 # Where the classes lie well apart, a blunt softmax explains swapped labels as well as a share of swaps does. This gain
-# in log-likelihood, for each image and unit of log sharpness, settles it for the swaps.
-_PULL_TO_SHARPNESS = 0.007
+# in log-likelihood, for each unit of log sharpness, settles it for the swaps.
+_PULL_TO_SHARPNESS = 5
+_SAMPLE = 4000
 _POWER_STEPS = 8
 
 
@@ -37,39 +39,56 @@ class Doubts(NamedTuple):
         return order[(self.outscored | (self.log_odds > 0))[order]]
 
 
+class _Noise(NamedTuple):
+    """The true class follows a softmax of the scores, and a share of the labels was swapped for any other."""
+
+    sharpness: float
+    rate: float
+    offsets: ndarray
+
+    @classmethod
+    def of(cls, values: ndarray) -> "_Noise":
+        return cls(np.exp(values[0]), special.expit(values[1]), values[2:])
+
+    def log_probabilities(self, scores: ndarray, labels: ndarray) -> tuple[ndarray, ndarray, ndarray]:
+        """Of the classes, and of each label as a right one and as a wrong one."""
+        classes = special.log_softmax(self.sharpness * scores + self.offsets, 1)
+        own, swap = classes[np.arange(len(labels)), labels], self.rate / (len(self.offsets) - 1)
+        return classes, np.log1p(-self.rate) + own, np.log(-swap * np.expm1(np.minimum(own, -1e-12)))
+
+    def doubts(self, scores: ndarray, labels: ndarray) -> Doubts:
+        classes, right, wrong = self.log_probabilities(scores.astype(np.float64), labels)
+        places = np.arange(len(labels)), labels
+        own, classes[places] = classes[places], -np.inf
+        return Doubts(wrong - right, classes.argmax(1), classes.max(1) > own)
+
+
 def doubts_of(scores: ndarray, labels: ndarray) -> Doubts:
-    """The true class follows a softmax of the scores, and some share of the labels was swapped for any other.
+    """Under the noise that makes a sample of the labels likeliest."""
+    rows = np.sort(np.random.default_rng(0).permutation(len(labels))[:_SAMPLE])
+    sample = scores[rows].astype(np.float64)
+    sample -= sample.mean(1, keepdims=True)
+    spread, start = sample.std() or 1, np.r_[1.0, special.logit(0.05), np.zeros(scores.shape[1])]
+    bounds = [(-5, 2.5), special.logit([_LEAST_RATE, _MOST_RATE]), *[(None, None)] * scores.shape[1]]
+    search = {"jac": True, "method": "L-BFGS-B", "bounds": bounds, "options": {"maxiter": 40}}
+    noise = _Noise.of(optimize.minimize(_loss, start, (sample / spread, labels[rows]), **search).x)
+    noise = noise._replace(sharpness=noise.sharpness / spread)
+    parts = (noise.doubts(scores[span], labels[span]) for span in spans(len(labels), _SAMPLE))
+    return Doubts(*map(np.concatenate, zip(*parts, strict=True)))
 
-    That share, the softmax's sharpness and each class's offset are those under which the labels are likeliest.
-    """
-    scores = scores.astype(np.float64) - scores.mean(1, keepdims=True)
-    scores /= scores.std() or 1
-    rows, others = np.arange(len(labels)), scores.shape[1] - 1
 
-    def parts(values: ndarray) -> tuple[ndarray, ndarray, ndarray]:
-        """Log probabilities: of the classes, and of each label as a right and as a wrong one."""
-        log_sharpness, rate, offsets = values[0], special.expit(values[1]), values[2:]
-        classes = special.log_softmax(np.exp(log_sharpness) * scores + offsets, 1)
-        own = classes[rows, labels]
-        return classes, np.log1p(-rate) + own, np.log(rate / others) + np.log(-np.expm1(np.minimum(own, -1e-12)))
-
-    def loss(values: ndarray) -> tuple[float, ndarray]:
-        classes, right, wrong = parts(values)
-        total, rate, shares = np.logaddexp(right, wrong), special.expit(values[1]), np.exp(classes)
-        pull = (1 - rate - rate / others) * np.exp(classes[rows, labels] - total)
-        by_logit = pull[:, None] * shares
-        by_logit[rows, labels] -= pull
-        by_sharpness, by_rate = np.exp(values[0]) * np.vdot(by_logit, scores), (rate - np.exp(wrong - total)).sum()
-        prior, gain = values[2:] / _OFFSET_VARIANCE, _PULL_TO_SHARPNESS * len(labels)
-        value = prior @ values[2:] / 2 - gain * values[0] - total.sum()
-        return value, np.r_[by_sharpness - gain, by_rate, by_logit.sum(0) + prior]
-
-    bounds = [(-5, 2.5), special.logit([_LEAST_RATE, _MOST_RATE]), *[(None, None)] * (others + 1)]
-    start = np.r_[1.0, special.logit(0.05), np.zeros(others + 1)]
-    best = optimize.minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds, options={"maxiter": 40})
-    classes, right, wrong = parts(best.x)
-    own, classes[rows, labels] = classes[rows, labels], -np.inf
-    return Doubts(wrong - right, classes.argmax(1), classes.max(1) > own)
+def _loss(values: ndarray, scores: ndarray, labels: ndarray) -> tuple[float, ndarray]:
+    """With its gradient."""
+    noise, places = _Noise.of(values), (np.arange(len(labels)), labels)
+    classes, right, wrong = noise.log_probabilities(scores, labels)
+    total, rate = np.logaddexp(right, wrong), noise.rate
+    pull = (1 - rate - rate / (scores.shape[1] - 1)) * np.exp(classes[places] - total)
+    by_logit = pull[:, None] * np.exp(classes)
+    by_logit[places] -= pull
+    prior, gain = noise.offsets / _OFFSET_VARIANCE, min(len(labels) / 25, _PULL_TO_SHARPNESS)
+    by_sharpness, by_rate = noise.sharpness * np.vdot(by_logit, scores) - gain, (rate - np.exp(wrong - total)).sum()
+    value = prior @ noise.offsets / 2 - gain * values[0] - total.sum()
+    return value, np.r_[by_sharpness, by_rate, by_logit.sum(0) + prior]
 
 
 def kernel_doubts(points: ndarray, even: int, width: float, labels: ndarray, groups: ndarray) -> Doubts:

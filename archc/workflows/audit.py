@@ -26,7 +26,7 @@ from archc.results.audit import Audit, Item, Outlier, Repeat, WrongLabel
 from archc.runtimes import runtime_for
 from archc.runtimes.protocol import Report, Runtime
 from archc.solvers.label_noise import kernel_doubts
-from archc.solvers.outliers import outlying
+from archc.solvers.outliers import oddness
 from archc.support.arguments import public
 from archc.support.settings import Settings
 from archc.workflows.inputs import DataOptions, Inputs
@@ -64,7 +64,7 @@ def audit(
         dataset = inputs.loaded(runtime, progress, side)
         with closing(Trial.of("", _as_one_split(dataset), "none", runtime, inputs.settings, progress)) as trial:
             training, (whole,) = trial.training_set(), trial.splits
-            model, novelty = _fitted(trial, training, settled)
+            model, sketches = _fitted(trial, training, settled)
             points = _points(model, whole, runtime)
     kernel = model.classifier
     assert isinstance(kernel, KernelClassifier)
@@ -72,6 +72,8 @@ def audit(
     order = np.argsort(training.numbers)  # so that the order of the files changes nothing
     doubts = kernel_doubts(points[order], kernel.embedding.even_axes, kernel.width, values[order], whole.groups[order])
     item, chances = _Items(dataset), doubts.probabilities
+    oddities = oddness(sketches, whole.groups[order])
+    odd = np.argsort(-oddities, kind="stable")[: np.count_nonzero(oddities > 1)]
     suggested = classes[doubts.rivals].tolist()
     supports = np.bincount(np.unique(np.column_stack([values, whole.groups]), axis=0)[:, 0])
     return Audit(
@@ -80,7 +82,7 @@ def audit(
             for n in doubts.suspects
         ],
         list(_repeats(whole, item)),
-        [Outlier(**vars(item(row)), novelty=float(novelty[row])) for row in outlying(novelty)],
+        [Outlier(**vars(item(order[n])), score=float(oddities[n])) for n in odd],
         float(chances.sum()),
         float(1 - doubts.outscored.mean()),
         classes[supports == 1].tolist(),
@@ -105,16 +107,16 @@ def _as_one_split(dataset: Dataset) -> Dataset:
 
 
 def _fitted(trial: Trial, training: TrainingSet, recipe: Architecture | Preset) -> tuple[Model, ndarray]:
-    """A kernel on the recipe's features, and each image's novelty while its group is left out."""
+    """A kernel on the recipe's features, and a sketch of each image's features, by number."""
     chosen = (
         recipe if isinstance(recipe, Architecture) else PresetChoice(recipe, training, trial.context).architecture()
     )
     if chosen.shifts or not isinstance(chosen.classifier, Kernel):
         classifier = chosen.classifier if isinstance(chosen.classifier, Kernel) else Kernel()
         chosen = replace(chosen, classifier=classifier, shifts=0, source="")
-    (result,) = trial.results([chosen], training, scoring := Scoring(out_of_fold=True))
-    assert result.model is not None and scoring.novelty is not None
-    return result.model, scoring.novelty[training.numbers]
+    (result,) = trial.results([chosen], training, scoring := Scoring(sketching=True))
+    assert result.model is not None and scoring.sketches is not None
+    return result.model, scoring.sketches
 
 
 def _points(model: Model, split: GroupedSplit, runtime: Runtime) -> ndarray:

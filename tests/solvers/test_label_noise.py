@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pytest
 from scipy import optimize
@@ -6,6 +8,7 @@ from archc.results.audit import suspects
 from archc.solvers import label_noise
 from archc.solvers.calibration import softmax
 from archc.solvers.label_noise import doubts_of, kernel_doubts, neighbourhoods
+from archc.solvers.outliers import oddness
 
 
 def swapped(truth, count):
@@ -29,17 +32,15 @@ def test_doubts_are_those_of_the_model_that_made_the_labels(count):
     assert np.abs(doubts_of(scores, labels).probabilities - expected).mean() < 0.01
 
 
-def test_the_gradient_is_that_of_the_loss(monkeypatch):
-    minimize, errors = optimize.minimize, []
-
-    def checking(loss, start, **options):
-        errors.append(optimize.check_grad(lambda x: loss(x)[0], lambda x: loss(x)[1], start + 0.3))
-        return minimize(loss, start, **options)
-
-    monkeypatch.setattr(optimize, "minimize", checking)
+def test_the_gradient_is_that_of_the_loss():
     points, truth = clusters(60)
-    doubts_of(points[:, :3], swapped(truth, 6))
-    assert errors[0] < 1e-4
+    loss = partial(label_noise._loss, scores=points[:, :3].astype(float), labels=swapped(truth, 6))
+    assert optimize.check_grad(lambda x: loss(x)[0], lambda x: loss(x)[1], [1, -2, 0.3, 0, -0.2]) < 1e-4
+
+
+def test_where_classes_lie_far_apart_every_disagreement_is_a_wrong_label():
+    truth = np.arange(150) % 3
+    assert (doubts_of(np.eye(3)[truth], swapped(truth, 4)).log_odds > 0).tolist() == [True] * 4 + [False] * 146
 
 
 @pytest.mark.parametrize("most", [300, 80])
@@ -65,3 +66,12 @@ def test_suspects_from_probabilities():
     classes = np.array(["a", "b", "c"])
     rows, suggested, chances = suspects(classes[swapped(truth, 3)], softmax(9 * points[:, :3].astype(float)), classes)
     assert (dict(zip(rows.tolist(), suggested, strict=True)), chances.min() > 0.5) == ({0: "a", 1: "b", 2: "c"}, True)
+
+
+def test_outliers_that_resemble_each_other_are_found():
+    points = np.random.default_rng(0).normal(0, 1, (5000, 20))
+    points[:5] = 4 + points[:5] / 10
+    points[5:40] = -4
+    groups = np.r_[np.arange(5), np.full(35, 5), np.arange(6, 4966)]
+    assert set(range(40)) == set(np.argsort(-oddness(points, groups))[:40])
+    assert 40 <= (oddness(points, groups) > 1).sum() < 60
