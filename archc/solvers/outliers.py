@@ -8,7 +8,7 @@ from numpy import ndarray
 from archc.support.units import spans
 
 _NEIGHBOUR = 8  # so that a few outliers of one kind do not vouch for each other
-_SPREADS = 3.0
+_SPREADS = 2.5
 _LEAST_RATIO = 1.5  # of squared distances, to the median
 _MOST_REFERENCES, _BLOCK = 4000, 1024
 

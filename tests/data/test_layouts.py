@@ -162,6 +162,14 @@ def test_a_table_for_each_split():
         load("set")
 
 
+def test_a_table_labels_the_test_images_beside_class_folders():
+    pictures("set/Train/{label}/{n}.png"), pictures("set/Test/{n}.png", range(6, 10))
+    table("set/Test.csv", "Path,label,probability", "Test/{n}.png,{label},0.9", HELD)
+    assert "predictions" in check("set")["set/Test.csv"].reason
+    table("set/Test.csv", "Path,ClassId", "Test/{n}.png,{label}", HELD)
+    assert {name: item.images for name, item in check("set", "test").items()} == {"in set/Test": 1}
+
+
 def test_roboflow():
     for name, numbers in (("train", TRAIN), ("valid", HELD)):
         pictures(f"set/{name}/{{n}}.png", numbers)

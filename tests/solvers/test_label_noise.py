@@ -74,4 +74,4 @@ def test_outliers_that_resemble_each_other_are_found():
     points[5:40] = -4
     groups = np.r_[np.arange(5), np.full(35, 5), np.arange(6, 4966)]
     assert set(range(40)) == set(np.argsort(-oddness(points, groups))[:40])
-    assert 40 <= (oddness(points, groups) > 1).sum() < 60
+    assert 40 <= (oddness(points, groups) > 1).sum() < 100

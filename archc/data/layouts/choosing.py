@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from archc.data.files.listing import Folder, prefix_of, scan
+from archc.data.inventory import PassedOver
 from archc.data.layout import Layout
 from archc.data.layouts.cells import TABLE_SUFFIXES, NoLabelsError
 from archc.data.layouts.folders import list_folders
@@ -18,6 +19,7 @@ from archc.data.layouts.words import UNLABELED, folded, is_container, some, spli
 from archc.errors import DataError
 
 _EXPORTS = ("metadata.csv", "metadata.jsonl", "_classes.csv")  # Hugging Face's and Roboflow's
+_ANSWERS = {"probability", "suggested"}  # columns that predict and audit write
 _MOST_TABLES = 20  # of one kind in one folder; more are notes on single images
 
 
@@ -39,19 +41,19 @@ def read_table_file(path: Path, layout: Layout) -> Found:
 
 def read_folder(path: Path, layout: Layout) -> Found:
     root = scan(path)
+    candidates = sorted(_candidates(root), key=lambda candidate: len(candidate.path.parts))[: 3 * _MOST_TABLES]
     tables, failures = [], {}
-    for candidate in _candidates(root):
+    for candidate in candidates:
         try:
-            if "submission" in candidate.path.name.lower():
-                raise DataError("it is a form for predictions") from NoLabelsError()
-            tables.append((candidate, list_table(candidate.path, layout, candidate.within, candidate.part or "train")))
+            tables.append((candidate, _labels_in(candidate, layout)))
         except DataError as error:
             failures[candidate.path] = error
     for_training = [listed for candidate, listed in tables if candidate.part in (None, "train")]
     by_folders = _by_folders(root, for_training, failures, layout)
-    found = by_folders or _by_tables(root, tables, failures)
+    found = by_folders or _by_tables(root, tables, {c: failures[c.path] for c in candidates if c.path in failures})
     reasons = {listed.path: "another table lists its split" for _, listed in tables}
     if by_folders:
+        _add_listed_splits(tables, found)
         reasons = dict.fromkeys(reasons, "the folders give the classes; pass this file to use its labels")
     reasons |= {file: str(str(error.__cause__) or error) for file, error in failures.items() if _matters(file, error)}
     for file, reason in reasons.items():
@@ -75,6 +77,40 @@ def _candidates(folder: Folder, within: Folder | None = None, part: str | None =
             yield from _candidates(child, child, split_of(name))
         elif not child.count or len(folder.filled) == 1 or is_container(name):
             yield from _candidates(child, within, part or split_of(name))
+
+
+def _labels_in(candidate: _Candidate, layout: Layout) -> Listed:
+    if "submission" not in candidate.path.name.lower():
+        listed = list_table(candidate.path, layout, candidate.within, candidate.part or "train")
+        if _ANSWERS.isdisjoint(item.name for item in listed.found.passed_over):
+            return listed
+    raise DataError("it holds predictions, or a form for them") from NoLabelsError()
+
+
+def _add_listed_splits(tables: list[tuple[_Candidate, Listed]], found: Found) -> None:
+    """Beside class folders for training, a table often labels the test images."""
+    for part in ("validation", "test"):
+        own = [listed.found for candidate, listed in tables if candidate.part == part]
+        if len(own) != 1 or any(entry.part == part for entry in found.entries):
+            continue
+        (added,), (paths, classes, *_) = own, map(set, zip(*found.entries, strict=True))
+        files, labels, parts, _ = map(set, zip(*added.entries, strict=True))
+        if parts == {part} and paths.isdisjoint(files) and not classes.isdisjoint(labels):
+            found.entries += added.entries
+            found.notes += added.notes
+            found.tables += added.tables
+            found.passed_over = [left for item in found.passed_over if (left := _less(item, files, found))]
+            found.passed_over += added.passed_over
+
+
+def _less(item: PassedOver, files: set[str], found: Found) -> PassedOver | None:
+    """What is left of a folder that was passed over, once a table has labelled some of its files."""
+    start = prefix_of(Path(item.name))
+    if item.kind != "folder" or not (count := sum(file.startswith(start) for file in files)):
+        return item
+    return (
+        PassedOver("images", f"in {item.name}", _unlisted(found), item.images - count) if item.images > count else None
+    )
 
 
 def _is_damaged(error: DataError) -> bool:
@@ -128,16 +164,15 @@ def _outranks_folders(table: Listed, folders: Found) -> bool:
     return 2 * len(shared) > len(folder_of) and names.isdisjoint(labels) and not is_renaming
 
 
-def _by_tables(root: Folder, tables: list[tuple[_Candidate, Listed]], failures: dict[Path, DataError]) -> Found:
+def _by_tables(root: Folder, tables: list[tuple[_Candidate, Listed]], failures: dict[_Candidate, DataError]) -> Found:
     chosen = {}
     for part in ("train", "validation", "test"):
         if rivals := [pair for pair in tables if (pair[0].part or "train") == part]:
             chosen[part] = _plainest(root, rivals)
     candidate, training = chosen["train"]
-    for other in _candidates(root):  # a split is not dropped, nor a lesser table used, because of a bad row
-        error = failures.get(other.path)
+    for other, error in failures.items():  # a split is not dropped, nor a lesser table used, because of a bad row
         is_needed = other.part not in (None, UNLABELED, *chosen) or (other.part == "train" and not candidate.part)
-        if error and is_needed and _is_damaged(error) and "--label-column" not in str(error):
+        if is_needed and _is_damaged(error) and "--label-column" not in str(error):
             raise error
     if len(chosen) == 1 and not (candidate.part or training.has_splits):
         chosen["train"] = candidate, _split_by_folders(training)
