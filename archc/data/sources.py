@@ -246,6 +246,3 @@ def _check_native_size(description: Description, sides: tuple[int, int] | None, 
     native = description.shape[:2]
     if sides not in (None, native):
         raise DataError(f"--size applies to image files, but {source} holds arrays of {format_shape(native)}")
-
-
-_as_sides = as_sides
