@@ -89,8 +89,10 @@ def test_the_command_adds_a_single_class_without_the_old_pictures(saved, tmp_pat
             1,
         )
         assert set(archc.load(tmp_path / name).predict(tmp_path / "new")) == {"falling"}
-    again = run("update", tmp_path / "one", "--add", tmp_path / "new", "--out", tmp_path / "three").stdout
+    again = run("update", tmp_path / "one", "--add", tmp_path / "new/falling", "--out", tmp_path / "three").stdout
     assert "not added again" in again
+    with pytest.raises(archc.DataError, match="--label"):
+        archc.update(archc.load(saved / "model"), tmp_path / "new/falling")
 
 
 @pytest.mark.parametrize("way", ["stored", "on disk", "moved away", "a copy"])

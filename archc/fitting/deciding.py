@@ -12,7 +12,8 @@ from archc.data.splits import dominant
 from archc.heads.aims import Aims
 from archc.heads.targets import ClassLabels
 from archc.heads.thresholds import Threshold, thresholds_for
-from archc.solvers.balancing import Correction, correction
+from archc.solvers.balancing import correction
+from archc.solvers.calibration import Correction
 
 _FOLDS = 5
 

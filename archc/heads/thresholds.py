@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy import ndarray
-from scipy import special
 
 from archc.errors import SettingsError
 from archc.solvers.calibration import share_interval
@@ -33,7 +32,8 @@ class Threshold(NamedTuple):
 def decided(scores: ndarray, classes: ndarray, thresholds: Sequence[Threshold]) -> tuple[ndarray, ndarray]:
     """Each row's class, by number, and how far its scores are from giving another."""
     names = classes.astype(str).tolist()
-    return _decided(scores, {names.index(each.label): special.logit(each.probability) for each in thresholds})
+    cuts = {names.index(each.label): math.log(each.probability / (1 - each.probability)) for each in thresholds}
+    return _decided(scores, cuts)
 
 
 def thresholds_for(
@@ -47,7 +47,7 @@ def thresholds_for(
         own = labels == label
         found, plainly_found = answers == label, plain == label
         return Threshold(
-            str(classes[label]), wanted[label], float(special.expit(cuts[label])),
+            str(classes[label]), wanted[label], 1 / (1 + math.exp(-cuts[label])),
             float(found[own].mean()), share_interval(found[own], groups[own]), int(own.sum()),
             int(found[~own].sum()), int((~own).sum()), float(plainly_found[own].mean()), int(plainly_found[~own].sum()),
         )  # fmt: skip
@@ -98,4 +98,4 @@ def _decided(scores: ndarray, cuts: Mapping[int, float]) -> tuple[ndarray, ndarr
 
 
 def _log_odds(scores: ndarray, label: int) -> ndarray:
-    return scores[:, label] - special.logsumexp(np.delete(scores, label, 1).astype(np.float64), 1)
+    return scores[:, label] - np.logaddexp.reduce(np.delete(scores, label, 1).astype(np.float64), 1)

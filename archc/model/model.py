@@ -17,9 +17,7 @@ from archc.execution.inference import Extractor
 from archc.heads.classifiers import KernelClassifier
 from archc.heads.sources import Sources
 from archc.language import Architecture, Branch, Shape, parse
-from archc.model.applying import Applicable, classifier_of, scores_of
-from archc.model.applying import predict_together as predict_together
-from archc.model.applying import predictions_of as predictions_of
+from archc.model.applying import Applicable, classifier_of, predict_together, predictions_of, scores_of
 from archc.model.file import read_model, write_model
 from archc.model.onnx import export
 from archc.model.predictions import Predictions
@@ -29,8 +27,7 @@ from archc.plan.ops import Pretrained, Product
 from archc.runtimes import runtime_for
 from archc.runtimes.local import LocalRuntime
 from archc.runtimes.protocol import Runtime
-from archc.solvers.balancing import Correction
-from archc.solvers.calibration import softmax
+from archc.solvers.calibration import Correction, softmax
 from archc.support.arguments import public
 from archc.support.views import View
 

@@ -4,32 +4,14 @@ A regularised fit shrinks a rare class's scores far more than its frequency expl
 is not enough. The correction is fitted on scores from classifiers that had not seen the images.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 from numpy import ndarray
 from scipy import optimize, special
 
+from archc.solvers.calibration import Correction
+
 _MOST_OF_A_CLASS = 1000  # scored images; more would only take time
 _OFFSET_PRIOR = 0.5  # in images: what holds a class's own offset to the trend of its frequency
-
-
-class Correction(NamedTuple):
-    slopes: ndarray
-    offsets: ndarray
-    frequencies: ndarray  # that the corrected probabilities assume
-
-    @classmethod
-    def none(cls, frequencies: ndarray) -> "Correction":
-        return cls(np.ones_like(frequencies, np.float32), np.zeros_like(frequencies, np.float32), frequencies)
-
-    def __call__(self, scores: ndarray) -> ndarray:
-        return scores * self.slopes + self.offsets
-
-    def weighted(self, factors: ndarray) -> "Correction":
-        """With each class's odds multiplied by its factor."""
-        offsets, shares = np.log(np.maximum(factors, 1e-300)).astype(np.float32), self.frequencies * factors
-        return Correction(self.slopes, self.offsets + offsets, shares / shares.sum())
 
 
 def correction(scores: ndarray, labels: ndarray, class_sizes: ndarray) -> Correction:

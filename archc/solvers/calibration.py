@@ -19,6 +19,26 @@ class ValidationScore(NamedTuple):
     balanced_accuracy: float
 
 
+class Correction(NamedTuple):
+    """Of each class's score."""
+
+    slopes: ndarray
+    offsets: ndarray
+    frequencies: ndarray  # that the corrected probabilities assume
+
+    @classmethod
+    def none(cls, frequencies: ndarray) -> "Correction":
+        return cls(np.ones_like(frequencies, np.float32), np.zeros_like(frequencies, np.float32), frequencies)
+
+    def __call__(self, scores: ndarray) -> ndarray:
+        return scores * self.slopes + self.offsets
+
+    def weighted(self, factors: ndarray) -> "Correction":
+        """With each class's odds multiplied by its factor."""
+        offsets, shares = np.log(np.maximum(factors, 1e-300)).astype(np.float32), self.frequencies * factors
+        return Correction(self.slopes, self.offsets + offsets, shares / shares.sum())
+
+
 def softmax(scores: ndarray) -> ndarray:
     odds = np.exp(scores - scores.max(-1, keepdims=True))
     return odds / odds.sum(-1, keepdims=True)

@@ -5,14 +5,17 @@ import time
 from contextlib import closing
 from dataclasses import replace
 from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy import ndarray
 
 from archc.data import Dataset
+from archc.data.files.listing import normal_label
 from archc.data.files.pictures import listed
 from archc.data.files.readers import images_at
+from archc.data.files.suffixes import is_image_name
 from archc.data.splits import merged_groups
 from archc.errors import DataError, SettingsError
 from archc.fitting.familiarity_fitting import updated_familiarity
@@ -83,6 +86,13 @@ def update(
 
 
 def _loaded(model: Model, add: Any, labels: Any, options: dict[str, Any], runtime: Runtime, progress: bool) -> Dataset:
+    if labels is None and isinstance(add, str | PathLike) and _holds_only_images(folder := Path(add)):
+        labels = normal_label(folder.absolute().name)
+        if labels not in model.classes.astype(str):
+            raise DataError(
+                f"{add} holds images but no class folders, and is named after no class of the model; "
+                "give their class with --label, or put them in a folder for each class"
+            )
     if np.isscalar(labels):
         add = images_at(add) if isinstance(add, str | PathLike) else listed(add)
         add = add if hasattr(add, "__len__") and not isinstance(add, bytes) else [add]
@@ -93,6 +103,11 @@ def _loaded(model: Model, add: Any, labels: Any, options: dict[str, Any], runtim
     if not dataset.preprocessing:
         return dataset
     return replace(dataset, **{name: in_spelling_of(model, split) for name, split in dataset.splits.items()})  # type: ignore[arg-type]
+
+
+def _holds_only_images(path: Path) -> bool:
+    names = [child.name for child in path.glob("[!.]*")]
+    return bool(names) and all(map(is_image_name, names))
 
 
 def _addition(model: Model, dataset: Dataset, kept: Sources, runtime: Runtime, shown: bool) -> Addition | None:
