@@ -32,12 +32,13 @@ def _lanes(model: Model) -> Iterator[Markup]:
     architecture, weights, outputs = model.architecture, model.choice.block_weights, model.head.outputs
     chains = {tuple(placed.layer for placed in chain): chain for chain in shapes(architecture, model.input_shape)}
     yield _lane([_box(" + ".join(["images", *map(str, architecture.opening)]), str(model.input_shape))])
-    for output in outputs:
+    for number, output in enumerate(outputs):
         boxes = (
             _box(str(placed.layer), str(placed.output), isinstance(placed.layer, Bank | Net))
             for placed in chains[output.layers]
         )
-        yield _lane(boxes, f"weight {weights[output.block]:.2f}" if weights else "")
+        is_first = not number or outputs[number - 1].block != output.block
+        yield _lane(boxes, "" if not weights else f"weight {weights[output.block]:.2f}" if is_first else "shares it")
     dropped = len(chains) - len(outputs)
     last = _box(str(architecture.classifier), counted(len(model.classes), "class", "classes"), True)
     if model.classifier:
