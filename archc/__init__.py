@@ -13,14 +13,17 @@ from archc.language import GRAMMAR, Architecture, ArchitectureError, ParseError,
 
 if TYPE_CHECKING:
     from archc.data import load as load_data
+    from archc.display.audit_page import write_audit_report
     from archc.display.report import write_report
     from archc.display.scores import write_scores
     from archc.model.model import Model, load
     from archc.model.predictions import Predictions
+    from archc.results.audit import Audit
     from archc.results.evaluation import Evaluation
     from archc.results.reasons import Reasons
     from archc.results.result import Result
     from archc.results.update import Update
+    from archc.workflows.audit import audit
     from archc.workflows.evaluate import evaluate, predict_files
     from archc.workflows.experiment import experiment
     from archc.workflows.explain import describe_data, explain
@@ -34,6 +37,7 @@ if TYPE_CHECKING:
 os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
 
 _LAZY = {
+    "Audit": "archc.results.audit:Audit",
     "Evaluation": "archc.results.evaluation:Evaluation",
     "Explanation": "archc.workflows.explanation:Explanation",
     "Model": "archc.model.model:Model",
@@ -41,6 +45,7 @@ _LAZY = {
     "Reasons": "archc.results.reasons:Reasons",
     "Result": "archc.results.result:Result",
     "Update": "archc.results.update:Update",
+    "audit": "archc.workflows.audit:audit",
     "describe_data": "archc.workflows.explain:describe_data",
     "evaluate": "archc.workflows.evaluate:evaluate",
     "experiment": "archc.workflows.experiment:experiment",
@@ -52,15 +57,16 @@ _LAZY = {
     "sweep": "archc.workflows.sweep:sweep",
     "update": "archc.workflows.update:update",
     "why": "archc.workflows.why:why",
+    "write_audit_report": "archc.display.audit_page:write_audit_report",
     "write_report": "archc.display.report:write_report",
     "write_scores": "archc.display.scores:write_scores",
 }
 
 __all__ = ["ArchcError", "BudgetError", "DataError", "ModelFileError", "SettingsError", "WeightsError"]
 __all__ += ["GRAMMAR", "Architecture", "ArchitectureError", "ParseError", "ShapeError", "expand", "parse", "shapes"]
-__all__ += ["Evaluation", "Explanation", "Model", "Predictions", "Reasons", "Result", "Update"]
-__all__ += ["describe_data", "evaluate", "experiment", "explain", "fit", "load", "load_data", "predict_files", "sweep"]
-__all__ += ["update", "why", "write_report", "write_scores"]
+__all__ += ["Audit", "Evaluation", "Explanation", "Model", "Predictions", "Reasons", "Result", "Update"]
+__all__ += ["audit", "describe_data", "evaluate", "experiment", "explain", "fit", "load", "load_data", "predict_files"]
+__all__ += ["sweep", "update", "why", "write_audit_report", "write_report", "write_scores"]
 
 
 def __getattr__(name: str) -> Any:

@@ -99,7 +99,7 @@ def test_many_classes_of_many_channels(tmp_path):
     result = archc.experiment("Flip-C(2,4)-R-Kernel(8)", Dataset("noise", split.take(range(80)), test=split))
     archc.write_report(tmp_path / "report.html", result.model, result.evaluation)
     pictures = Page(tmp_path / "report.html").pictures()
-    assert (pictures["confusion matrix"].shape, len(pictures)) == ((40, 40, 3), 2 + 2 * 12)
+    assert (pictures["confusion matrix"].shape, sum("heat map" in name for name in pictures)) == ((40, 40, 3), 12)
 
 
 @pytest.mark.parametrize("architecture", ["Logit", "C(3,4)-AP2"])

@@ -23,7 +23,10 @@ def inventory_rows(inventory: Inventory, size_is_open: bool = False) -> list[tup
         images += "; --size sets another size" * size_is_open
     return [
         ("data", f"{inventory.name}, {counted(len(inventory.classes), 'class', 'classes')}"),
-        *((part if len(inventory.splits) > 1 else "in all", _counts(counts)) for part, counts in inventory.splits.items()),
+        *(
+            (part if len(inventory.splits) > 1 else "in all", _counts(counts))
+            for part, counts in inventory.splits.items()
+        ),
         ("read as", images),
         *(("layout", note) for note in inventory.notes),
     ]

@@ -7,10 +7,9 @@ from typing import Any
 
 from numpy import ndarray
 
-from archc.data import Description, Inventory, Source, survey
+from archc.data import Dataset, Description, Inventory, Source, survey
 from archc.errors import SettingsError
 from archc.language import Architecture, Shape, shapes
-from archc.runtimes.local import LocalRuntime
 from archc.support.arguments import public, shown
 from archc.support.settings import Settings
 from archc.workflows.explanation import Explanation, explained
@@ -65,9 +64,9 @@ def describe_data(data: Any, labels: Any = None, **options: Any) -> Inventory:
     """What `archc data` does: says what a default fit would read and pass over. No image file is decoded."""
     inputs = Inputs.of(data, labels, options)
     _, side = settled_with_side(as_recipe(None), inputs, None, fetches=False)
-    if not isinstance(inputs.source, Source):
-        return inputs.loaded(LocalRuntime(None), False, side).inventory
-    return survey(inputs.source, least_side=side, data_dir=options.get("data_dir"), size=options.get("size"))
+    if not isinstance(source := inputs.source, Source):
+        return (source if isinstance(source, Dataset) else source.dataset(inputs.settings, side)).inventory
+    return survey(source, least_side=side, data_dir=options.get("data_dir"), size=options.get("size"))
 
 
 def _is_a_shape(given: Any) -> bool:

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Collection
 from dataclasses import dataclass, fields, replace
 from os import PathLike
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from numpy import ndarray
 
@@ -12,10 +12,12 @@ from archc.data import LAYOUT_OPTIONS, Dataset, Description, Layout, Preprocessi
 from archc.data.preprocessing import DEFAULT_RESIZE
 from archc.display.inventory import inventory_text, passed_over_text
 from archc.errors import DataError, SettingsError
-from archc.runtimes.protocol import Runtime
 from archc.support.arguments import shown
 from archc.support.settings import Settings
 from archc.workflows.pairs import Pairs, sizes_of
+
+if TYPE_CHECKING:  # explain loads no kernel
+    from archc.runtimes.protocol import Runtime
 
 FOR_FITS_ONLY = ("size", "resize", "unlabeled", "validation")
 FOR_PATHS_ONLY = ("data_dir", "skip_unreadable", *LAYOUT_OPTIONS)
@@ -78,11 +80,11 @@ class Inputs:
         return replace(sizes, train=min(limit or sizes.train, sizes.train))
 
     def loaded(
-        self, runtime: Runtime, progress: bool, least_side: int = 0, preprocessing: Preprocessing | None = None
+        self, runtime: "Runtime", progress: bool, least_side: int = 0, preprocessing: Preprocessing | None = None
     ) -> Dataset:
         """Says on stderr what was passed over, and with `progress` what was read."""
         if isinstance(self.source, Pairs):
-            dataset = self.source.dataset(runtime, self.settings, least_side, preprocessing)
+            dataset = self.source.dataset(replace(self.settings, threads=runtime.threads), least_side, preprocessing)
         else:
             sizing = {"least_side": least_side, "preprocessing": preprocessing}
             dataset = runtime.load(self.source, memory=self.settings.memory, **sizing, **self.options)

@@ -14,7 +14,6 @@ from archc.data.files.pictures import are_pictures, describe_pictures, listed, p
 from archc.data.preprocessing import DEFAULT_RESIZE
 from archc.data.sources import as_sides
 from archc.errors import DataError, SettingsError
-from archc.runtimes.protocol import Runtime
 from archc.support.settings import Settings
 
 
@@ -63,13 +62,11 @@ class Pairs:
         shape = (*self.size, channels) if self.size else (height, width, channels)
         return Description(shape, len(set(map(str, train))), len(train), len(test), self.size is not None)
 
-    def dataset(
-        self, runtime: Runtime, settings: Settings, least_side: int, preprocessing: Preprocessing | None
-    ) -> Dataset:
+    def dataset(self, settings: Settings, least_side: int, preprocessing: Preprocessing | None = None) -> Dataset:
         """Pictures are read as the files of a folder are, or with a model's `preprocessing`."""
         if not self._are_pictures(preprocessing):
             return self._arrays
-        reading: dict[str, Any] = {"bit_depth": self.bit_depth, "threads": runtime.threads, "memory": settings.memory}
+        reading: dict[str, Any] = {"bit_depth": self.bit_depth, "threads": settings.threads, "memory": settings.memory}
         if preprocessing is None:
             sizing: dict[str, Any] = {"size": self.size, "least_side": least_side, "resize": self.resize}
             images, preprocessing, names, patients = pictures_for_fit(
