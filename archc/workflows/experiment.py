@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from time import perf_counter
 from typing import Any
 
@@ -15,11 +16,12 @@ from archc.language import Architecture, shapes
 from archc.results.result import Result
 from archc.runtimes import runtime_for
 from archc.runtimes.local import LocalRuntime
+from archc.runtimes.protocol import Runtime
 from archc.support.arguments import public
 from archc.support.settings import Settings
+from archc.workflows.closer_look import fitted_closely_enough
 from archc.workflows.inputs import DataOptions, Inputs
-from archc.workflows.presets import as_recipe
-from archc.workflows.recipes import settled_with_side
+from archc.workflows.presets import Recipe, as_recipe
 from archc.workflows.trial import Trial
 
 
@@ -48,24 +50,27 @@ def experiment(
     split is scored on a part that is left out, or cross-validated if it is small, and then fitted whole.
     With `out_of_fold`, the result also has the training images' scores from fits without them, and a learning curve.
     """
-    recipe, inputs, runs = as_recipe(architecture, pretrained, time), Inputs.of(data, labels, options), []
-    recipe, side = settled_with_side(recipe, inputs, train_limit)
-    with runtime_for(cluster, inputs.settings.threads) as runtime:
+    request, inputs = as_recipe(architecture, pretrained, time), Inputs.of(data, labels, options)
+
+    def run(runtime: Runtime, recipe: Recipe, side: int) -> Result:
         if isinstance(recipe, Architecture) and isinstance(runtime, LocalRuntime):
             shapes(recipe, inputs.sizes(side).shape)  # an impossible network need not wait for the data
-        dataset, start = inputs.loaded(runtime, progress, side), perf_counter()
+        dataset, start, runs = inputs.loaded(runtime, progress, side), perf_counter(), []
         if one_model and len(dataset.folds) > 1 and fold is None:
             raise SettingsError(f"{dataset.name} gives a model for each of its folds; choose one to keep with --fold")
-        if recall and dataset.root:  # as the names of its classes were
-            recall = {normal_label(str(label)): share for label, share in recall.items()}
         aims: dict[str, Any] = {"recall": recall, "out_of_fold": out_of_fold}
+        if recall and dataset.root:  # as the names of its classes were
+            aims["recall"] = {normal_label(str(label)): share for label, share in recall.items()}
         for name, part in training_samples(dataset, train_limit, fold, inputs.settings.seed):
             with closing(Trial.of(name, part, class_weight, runtime, inputs.settings, progress, **aims)) as trial:
                 result = trial.run(recipe) if dataset.test else trial.run_without_test(recipe)
             evaluation = result.evaluation and replace(result.evaluation, data=part.inventory)
             runs.append(replace(result, seconds=perf_counter() - start, evaluation=evaluation))
             start = perf_counter()
-    return Result.mean_of(runs)
+        return Result.mean_of(runs)
+
+    with runtime_for(cluster, inputs.settings.threads) as runtime:
+        return fitted_closely_enough(request, inputs, train_limit, progress, partial(run, runtime))
 
 
 def training_samples(dataset: Dataset, limit: int | None, fold: int | None, seed: int) -> Iterator[tuple[str, Dataset]]:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from archc.data.sample_weights import favour_a_class, weighted
@@ -10,12 +11,14 @@ from archc.errors import DataError
 from archc.heads.aims import ClassWeight
 from archc.language import Architecture, Conv
 from archc.model.model import Model
+from archc.results.result import Result
 from archc.runtimes import runtime_for
+from archc.runtimes.protocol import Runtime
 from archc.support.arguments import public
 from archc.support.settings import Settings
+from archc.workflows.closer_look import fitted_closely_enough
 from archc.workflows.inputs import FOR_PATHS_ONLY, DataOptions, Inputs
 from archc.workflows.presets import Recipe, as_recipe, layers_of
-from archc.workflows.recipes import settled_with_side
 from archc.workflows.trial import Trial
 
 
@@ -49,18 +52,20 @@ def fit(
     `cluster` is a Dask `Client`, a scheduler's address, or "local:N"; images may be Dask or Zarr arrays.
     The other options are `seed`, `threads`, `memory`, `optimize` and `cache`.
     """
-    recipe, inputs = as_recipe(architecture, pretrained, time), Inputs.of_pair(images, labels, options)
-    if labels is None and needs_labels(recipe):
+    request, inputs = as_recipe(architecture, pretrained, time), Inputs.of_pair(images, labels, options)
+    if labels is None and needs_labels(request):
         raise DataError("a preset, or a network with a Fisher C, needs labels")
-    recipe, side = settled_with_side(recipe, inputs, None)
-    with runtime_for(cluster, inputs.settings.threads) as runtime:
+
+    def run(runtime: Runtime, recipe: Recipe, side: int) -> Result:
         dataset = inputs.loaded(runtime, progress, side)
         train, weights = weighted(dataset.train, sample_weight)
-        if class_weight == "auto" and favour_a_class(dataset.train.labels, sample_weight):
-            class_weight = "none"  # balancing would undo them
-        given = replace(dataset, train=train), class_weight, runtime, inputs.settings, progress
-        with closing(Trial.of("", *given, recall=recall, weights=weights)) as trial:
-            model = trial.run(recipe, labels is not None).model
+        would_undo_them = class_weight == "auto" and favour_a_class(dataset.train.labels, sample_weight)
+        given = replace(dataset, train=train), "none" if would_undo_them else class_weight, runtime, inputs.settings
+        with closing(Trial.of("", *given, progress, recall=recall, weights=weights)) as trial:
+            return trial.run(recipe, labels is not None)
+
+    with runtime_for(cluster, inputs.settings.threads) as runtime:
+        model = fitted_closely_enough(request, inputs, None, progress, partial(run, runtime)).model
     assert model is not None
     return model
 
