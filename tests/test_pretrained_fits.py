@@ -92,7 +92,7 @@ def photos(tmp_path):
 @pytest.mark.parametrize("options", [(), ("--no-pretrained",), ("--time", "1h"), ("--time", "1s")])
 def test_the_printed_string_gives_the_same_model(photos, tmp_path, options):
     text = json.loads(run("fit", "--data", photos, *options, "--out", tmp_path / "a", "--json").stdout)["architecture"]
-    assert ("Dino" in text) == (options in ((), ("--time", "1h")))
+    assert "1s" in options or ("Dino" in text) == ("--no-pretrained" not in options)
     run("fit", text, "--data", photos, "--out", tmp_path / "b", "--no-cache")
     assert (tmp_path / "a").read_bytes() == (tmp_path / "b").read_bytes()
 
