@@ -13,6 +13,7 @@ STRINGS = [
     "Flip-Wk(3,8)-R2-GP2-Pow(0.5)-Kernel(16)",
     "Flip-Km(3,8)-C(2,4)-R2-Tap(MP(5,4))-AP1-Kernel(16)",
     "Size(12)-Turn-Wk(3,8)-R2-Tap(MP1)-Spread + Wh(3,6)-Top(3)-Blend",
+    "Wh(3,6)-Peak(10)-Kernel(6)",
     "Size(20)-Turn-Wh(2,3)-R2(1)-AP1-Ridge",
 ]
 

@@ -3,7 +3,8 @@
 import numpy as np
 from numpy import ndarray
 
-from archc.language import Pool, Power, Spread, Top
+from archc.language import Peak, Pool, Power, Spread, Top
+from archc.layers.summaries import peak_shares
 from archc.plan.ops import Chain, Op
 from archc.plan.pools import pool_weights
 
@@ -14,7 +15,7 @@ def before_pooling(chain: Chain) -> Chain:
     """The chain without the powers that end it, and without a pooling before those."""
     while isinstance(chain[-1].subject, Power):
         chain = chain[:-1]
-    return chain[:-1] if isinstance(chain[-1].subject, Pool | Spread | Top) else chain
+    return chain[:-1] if isinstance(chain[-1].subject, Pool | Spread | Top | Peak) else chain
 
 
 def cell_shares(chain: Chain, cells: ndarray, features: ndarray, usual: ndarray, slopes: ndarray) -> ndarray:
@@ -49,6 +50,8 @@ def _pooled_shares(op: Op, cells: ndarray, pooled: ndarray, usual: ndarray, slop
 
 
 def _weights_of_cells(layer: object, rows: ndarray) -> ndarray:
+    if isinstance(layer, Peak):
+        return peak_shares(rows, layer.exponent)
     weights = np.ones(len(rows))
     if isinstance(layer, Top):
         weights[np.argsort(-np.einsum("ij,ij->i", rows, rows), kind="stable")[layer.cells :]] = 0
