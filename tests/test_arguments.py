@@ -71,7 +71,7 @@ def test_public_functions_name_a_slip(name, values, keywords, message):
     assert message in str(raised.value)
 
 
-@pytest.mark.parametrize("name", [name for name in archc._LAZY if name.islower()])
+@pytest.mark.parametrize("name", [name for name in archc.__all__ if name.islower()])
 def test_every_public_function_checks_its_keywords(name):
     with pytest.raises(archc.SettingsError, match="has no option 'nonsense'"):
         getattr(archc, name)(nonsense=1)

@@ -13,7 +13,6 @@ from archc.support.settings import Settings
 from archc.support.units import format_seconds
 from archc.workflows.explanation import explained
 from archc.workflows.inputs import Inputs
-from archc.workflows.preset_choice import TRIAL_IMAGES
 from archc.workflows.presets import Preset, Recipe, Request, file_side, ladder, layers_of
 
 _SECONDS_TO_START = 2  # of Python, the kernels and the data's listing
@@ -58,6 +57,8 @@ def predicted_seconds(preset: Preset, sizes: Description, settings: Settings) ->
     whole = explained(preset.architecture(shape, images), Description(shape, classes, images, sizes.test), limits)
     seconds = _SECONDS_TO_START + whole.seconds
     if preset.may_flip:
+        from archc.workflows.preset_choice import TRIAL_IMAGES  # with it come the kernels, which explain does without
+
         few = max(min(images, TRIAL_IMAGES), classes)
         trial = explained(Preset("fast").architecture(shape, few), Description(shape, classes, few, few), limits)
         seconds += trial.seconds * (_TRIAL_SHARE + (3 if preset.may_shift else 0))
