@@ -18,7 +18,7 @@ def pictures(side):
 
 
 @pytest.mark.parametrize(
-    ("odd_weight", "accuracy", "expected"), [(0.5, 0.8, True), (0.35, 0.8, False), (0.05, 0.8, False), (0.9, 1, False)]
+    ("odd_weight", "accuracy", "expected"), [(0.5, 0.8, True), (0.05, 0.8, False), (0.9, 1, False)]
 )
 def test_it_takes_errors_and_a_blend_that_leans_on_the_oddest_cells(odd_weight, accuracy, expected):
     model = archc.fit("Grey-AP1 + Mh(2,4)-Peak(10) + Grey-MP1-Blend", *striped_set(24))

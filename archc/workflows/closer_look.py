@@ -14,7 +14,7 @@ from archc.workflows.presets import Preset, Recipe, Request, file_side
 from archc.workflows.recipes import settled_with_side
 
 _LEAST_SIDE, _MOST_SIDE = 182, 266
-_LEAST_WEIGHT = 1 / 3  # of the oddest cells' branch: 0.4 to 0.6 on surface defects, and under 0.1 on photographs
+_LEAST_WEIGHT = 1 / 6  # of the oddest cells' branch: 0.2 to 0.6 on surface defects, and under 0.1 on photographs
 _GOOD_ENOUGH = 0.99
 
 
@@ -40,7 +40,7 @@ def _leans_on_odd_cells(model: Model) -> bool:
     weights, accuracy = model.choice.block_weights, model.choice.validation_balanced_accuracy
     branches = zip(model.architecture.branches, weights, strict=False)
     odd = sum(weight for branch, weight in branches if isinstance(branch.layers[-1], Peak))
-    return odd >= max((_LEAST_WEIGHT, *weights)) and accuracy is not None and accuracy < _GOOD_ENOUGH
+    return odd >= _LEAST_WEIGHT and accuracy is not None and accuracy < _GOOD_ENOUGH
 
 
 def _closer_string(inputs: Inputs, limit: int | None) -> Architecture | None:
