@@ -31,14 +31,34 @@ def peaks(maps):
     return np.column_stack(np.unravel_index(maps.reshape(len(maps), -1).argmax(1), maps.shape[1:]))
 
 
+def assert_adds_up(maps, model, images, labels):
+    features = np.vstack([Evidence(model.classifier).mean, model.transform(images)])
+    odds = np.diff(model.classifier.scores(features, 32))[:, 0]
+    assert maps.sum((1, 2)) == pytest.approx((odds[1:] - odds[0]) * (2 * labels - 1), rel=0.01, abs=0.02)
+
+
 @pytest.mark.parametrize("architecture", STRINGS)
 def test_the_heat_lies_on_the_spot_and_adds_up_to_the_log_odds(architecture):
     model, (images, labels, places) = archc.fit(architecture, *spotted(120, 0)[:2]), spotted(20, 1)
     maps = heat_maps(model, images, labels)
     assert np.mean(np.abs(peaks(maps) - places)[1::2].max(1) <= 3) >= 0.8
-    features = np.vstack([Evidence(model.classifier).mean, model.transform(images)])
-    odds = np.diff(model.classifier.scores(features, 32))[:, 0]
-    assert maps.sum((1, 2)) == pytest.approx((odds[1:] - odds[0]) * (2 * labels - 1), rel=0.01, abs=0.02)
+    assert_adds_up(maps, model, images, labels)
+
+
+@pytest.mark.usefixtures("tiny_networks")
+@pytest.mark.parametrize(
+    "architecture", ["Logit", "Pow(0.5)-Kernel(8)", "Dino(42,2)-Wh(1,4)-Top(2) + Dino(42,1)-Tap(Spread)-AP1-Blend"]
+)
+def test_pixels_and_a_pretrained_networks_cells_add_up_too(architecture):
+    model, (images, labels, _) = archc.fit(architecture, *spotted(60, 0)[:2]), spotted(6, 1)
+    assert_adds_up(heat_maps(model, images, labels), model, images, labels)
+
+
+@pytest.mark.usefixtures("tiny_networks")
+def test_a_class_token_gets_a_map():
+    model, (images, labels, _) = archc.fit("DinoToken(28,2)", *spotted(40, 0)[:2]), spotted(2, 1)
+    maps = heat_maps(model, images, labels)
+    assert maps.shape == images.shape[:3] and np.ptp(maps, axis=(1, 2)).min() > 0
 
 
 def test_features_that_have_no_place_are_found_by_covering():

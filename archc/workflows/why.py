@@ -62,8 +62,8 @@ def why(
         witnesses = _witnesses(model, sources, features, said.labels, folders, bit_depth)
     pictures = (small_copy(pixels[row : row + 1][0], model.preprocessing, _SIDE) for row in range(len(names)))
     flags = [None] * len(names) if said.unfamiliar is None else said.unfamiliar.tolist()
-    rows = zip(names, said.labels.tolist(), said.probabilities.tolist(), flags, pictures, maps, strict=True)
-    each = (Reason(*row, support, opposition) for row, (support, opposition) in zip(rows, witnesses, strict=True))
+    answers = said.labels.tolist(), said.probabilities.tolist(), flags
+    each = map(Reason, names, *answers, pictures, maps, *zip(*witnesses, strict=True))
     reasons = Reasons(tuple(each), remark, skipped)
     if page is not None:
         write_whole(Path(page), why_page(reasons))
