@@ -1,6 +1,7 @@
 """Data as the workflows take it, and what they say of it."""
 
 import json
+import shutil
 from unittest.mock import Mock
 
 import numpy as np
@@ -91,3 +92,19 @@ def test_files_and_records_that_do_not_belong_get_a_message(tmp_path):
     other = archc.fit(SMALL, TRAIN[0], TRAIN[1] + 5)
     with pytest.raises(archc.SettingsError, match="of another model"):
         archc.write_report(tmp_path / "report.html", other, result.evaluation)
+
+
+def test_every_command_takes_an_archive_and_the_layouts_flags(tmp_path):
+    write_folders(tmp_path / "set" / "pictures", ["a", "b"], 24)
+    names = sorted(path.relative_to(tmp_path / "set" / "pictures") for path in tmp_path.rglob("*.png"))
+    (tmp_path / "set" / "list.csv").write_text("x,y\n" + "".join(f"{name},{name.parent}\n" for name in names))
+    flags = "--path-column", "x", "--label-column", "y", "--group-by", r"(\d)\.png"
+    data = "--data", shutil.make_archive(tmp_path / "packed", "zip", tmp_path / "set"), *flags
+    for command in (
+        ["data"],
+        ["fit", SMALL, "--out", tmp_path / "model"],
+        ["eval", tmp_path / "model"],
+        ["sweep", SMALL],
+    ):
+        assert "24 images in 10 groups" in run(*command, *data).output
+    assert json.loads(run("explain", SMALL, *data, "--json").stdout)["images"] == 24

@@ -20,7 +20,6 @@ from archc.support.markup import figure, tag
 from archc.support.pictures import picture
 
 _MOST_SHOWN = 12
-_MOST_SEARCHED = 10_000_000  # probabilities, in which the search for wrong labels takes seconds
 
 
 def mistakes(evaluation: Evaluation, model: Model, runtime: Runtime) -> Iterator[Markup]:
@@ -39,7 +38,7 @@ def mistakes(evaluation: Evaluation, model: Model, runtime: Runtime) -> Iterator
 def suspected(evaluation: Evaluation) -> Evaluation | None:
     """The images whose labels are likely wrong, the likeliest first, with the suggested ones as their predictions."""
     shares, classes = evaluation.predictions.class_probabilities, evaluation.predictions.classes
-    if shares is None or classes is None or shares.size > _MOST_SEARCHED:
+    if shares is None or classes is None:
         return None
     numbers = {name: number for number, name in enumerate(classes.astype(str).tolist())}
     labels = np.array([numbers.get(label, -1) for label in evaluation.split.labels.astype(str).tolist()])
