@@ -15,7 +15,7 @@ from archc.support.markup import tag
 def threshold_curves(evaluation: Evaluation, model: Model) -> Iterator[Markup]:
     """Of the classes that have a threshold, or the positive one, or else the hardest to tell from the rest."""
     separations = evaluation.separations
-    wanted = {each.label for each in model.thresholds} or {evaluation.positive_class}
+    wanted: set[str | None] = {each.label for each in model.thresholds} or {evaluation.positive_class}
     names = [name for name in separations if name in wanted]
     hardest = sorted(separations, key=lambda name: separations[name].average_precision)
     if not names and len(hardest) > len(COLOURS):
