@@ -79,10 +79,10 @@ def audit(
     return Audit(
         [
             WrongLabel(**vars(item(order[n])), suggested=suggested[n], probability=float(chances[n]))
-            for n in doubts.suspects
+            for n in doubts.suspects.tolist()
         ],
         list(_repeats(whole, item)),
-        [Outlier(**vars(item(order[n])), score=float(oddities[n])) for n in odd],
+        [Outlier(**vars(item(order[n])), score=float(oddities[n])) for n in odd.tolist()],
         float(chances.sum()),
         float(1 - doubts.outscored.mean()),
         classes[supports == 1].tolist(),
