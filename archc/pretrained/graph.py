@@ -5,6 +5,7 @@ onnxruntime from fusing nodes across stages, so that a depth gives the same bits
 """
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -67,7 +68,7 @@ def _dino_stem(graph: Builder, pixels: Value, network: Transformer, weights: Sta
 def _positions(graph: Builder, network: Transformer, weights: StageWeights, height: int, width: int) -> Value:
     """The runtime computes them once, as it loads. The settings are those of PyTorch's bicubic `interpolate`."""
 
-    def resized(grid: Value | np.ndarray, *sides: int, **settings: float) -> Value:
+    def resized(grid: Value | np.ndarray, *sides: int, **settings: Any) -> Value:
         return graph.op("Resize", grid, "", "", [1, network.channels, *sides], mode="cubic", **settings)
 
     if not weights["antialias"]:

@@ -28,8 +28,8 @@ def blend_string(network_side: int, thorough: bool, images: int, given_size: boo
 
 def close_string(side: int) -> Architecture:
     """For small defects: finer cells, from fewer blocks."""
-    branches = [_oddest_cells(side, _ODD_DEPTH), _oddest_cells(side, 6), _all_cells(side, _ODD_DEPTH), _COLOURS]
-    return parse(" + ".join(branches) + "-Blend")
+    oddest = _oddest_cells(side, _ODD_DEPTH), _oddest_cells(side, 6, "Tap(Spread)-")
+    return parse(" + ".join([*oddest, _all_cells(side, _ODD_DEPTH), _COLOURS]) + "-Blend")
 
 
 def _network_branches(side: int, thorough: bool) -> Iterator[str]:
@@ -46,5 +46,5 @@ def _all_cells(side: int, depth: int) -> str:
     return f"Dino({side},{depth})-Tap(Spread)-AP1"
 
 
-def _oddest_cells(side: int, depth: int) -> str:
-    return f"Dino({side},{depth})-Mh(1,{Dino(side).output_channels(3)})-Peak(10)"
+def _oddest_cells(side: int, depth: int, tap: str = "") -> str:
+    return f"Dino({side},{depth})-Mh(1,{Dino(side).output_channels(3)})-{tap}Peak(10)"
