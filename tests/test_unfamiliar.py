@@ -46,3 +46,11 @@ def test_an_old_model_cannot_tell():
     model = archc.load(Path(__file__).with_name("models") / "v1-kernel.archc")
     assert model.unfamiliar(BLANK) is None
     assert len(model.predictions(BLANK).labels) == 3
+
+
+def test_noise_is_unfamiliar_among_weaves_that_are_rougher_between_neighbours():
+    random, labels = np.random.default_rng(0), np.arange(60) % 2
+    weave = 128 + (40 + 40 * labels[:, None, None, None]) * (-1) ** np.arange(SHAPE[1])[:, None]
+    model = archc.fit("Grey-AP1", (weave + random.normal(0, 5, (60, *SHAPE))).astype(np.uint8), labels)
+    noise = random.normal(128, 60, (20, *SHAPE)).clip(0, 255)
+    assert model.unfamiliar((noise - noise.mean((1, 2, 3), keepdims=True) + 127.5).clip(0, 255)).all()

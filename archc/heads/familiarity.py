@@ -18,7 +18,9 @@ from archc.support.stored_arrays import StoredArrays
 SKETCH_SIZE = 761  # a prime, so that one filter's cells do not fall on each other
 MOST_REFERENCES = 1000
 _ROWS = 16  # of pixels that are looked at, at least
+_STEPS = 1, 2, 3  # in pixels. A fine weave is rougher than noise at one, but smooth at another
 _FLATTER, _ROUGHER = 1 / 16, 1.3  # than any reference, in squares
+_NEARLY_NOISE = 1.7  # roughness for each unit of contrast, of which noise has 2; a few references may pass it
 _PLAINLY_NOVEL = 2  # the least novelty of a blank frame, or of noise
 _FURTHEST = 1e3  # along one axis of a sketch
 
@@ -59,12 +61,13 @@ class References(NamedTuple):
 
 
 def textures_of(pixels: ndarray) -> ndarray:
-    """Each image's contrast and roughness: the summed squares about its mean colour, and between neighbours."""
+    """Each image's contrast and roughness: the summed squares about its mean colour, and the least over steps."""
     rows = pixels[:, :: _row_step(pixels.shape[1])].transpose(0, 3, 1, 2).astype(np.float32, order="C")
     rows -= rows.mean((2, 3), keepdims=True)
-    parts = (part.reshape(len(rows), -1) for part in (rows, np.diff(rows)))
+    parts = (part.reshape(len(rows), -1) for part in (rows, *(rows[..., n:] - rows[..., :-n] for n in _STEPS)))
     with np.errstate(over="ignore"):
-        return np.nan_to_num(np.column_stack([np.einsum("ij,ij->i", part, part) for part in parts]))
+        contrast, *steps = (np.einsum("ij,ij->i", part, part) for part in parts)
+    return np.nan_to_num(np.column_stack([contrast, np.min(steps, 0)]))
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,8 +116,9 @@ class Familiarity(PacksWeights):
             self._texture_limits,
         )
         contrast = squares(graph.op("Sub", rows, graph.op("ReduceMean", rows, [1, 2])), 1, 2, 3)
-        steps = graph.op("Sub", graph.op("Slice", rows, [1], [2**31], [2]), graph.op("Slice", rows, [0], [-1], [2]))
-        rough = graph.op("Greater", graph.op("Div", squares(steps, 1, 2, 3), roughest), contrast)
+        pairs = ((graph.op("Slice", rows, [n], [2**31], [2]), graph.op("Slice", rows, [0], [-n], [2])) for n in _STEPS)
+        roughness = graph.op("Min", *(squares(graph.op("Sub", *pair), 1, 2, 3) for pair in pairs))
+        rough = graph.op("Greater", graph.op("Div", roughness, roughest), contrast)
         odd = graph.op("Or", graph.op("Less", contrast, flattest), rough)
         return graph.op("Max", novelty, graph.op("Where", odd, float(_PLAINLY_NOVEL), 0.0))
 
@@ -139,7 +143,8 @@ class Familiarity(PacksWeights):
         """The least contrast, and the most roughness for each unit of it."""
         contrast, roughness = self.references.textures.T.astype(float)
         ratios = np.divide(roughness, contrast, out=np.zeros_like(contrast), where=contrast > 0)
-        return float(_FLATTER * contrast.min()), float(_ROUGHER * ratios.max() or 1)
+        roughest = min(_ROUGHER * ratios.max(), max(_NEARLY_NOISE, 1.05 * np.quantile(ratios, 0.99)))
+        return float(_FLATTER * contrast.min()), float(roughest or 1)
 
     @cached_property
     def _packed(self) -> tuple[Right, ndarray, Right]:
