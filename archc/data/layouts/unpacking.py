@@ -12,8 +12,6 @@ from functools import cache, partial
 from pathlib import Path, PureWindowsPath
 from typing import Any, NamedTuple
 
-from tqdm import tqdm
-
 from archc.data.failures import reading
 from archc.data.files.listing import DEEPEST, is_visible
 from archc.data.inventory import PassedOver
@@ -67,6 +65,8 @@ def _remove(folder: Path, owner: int) -> None:
 
 def _unpack(archive: Path, folder: Path, size: int) -> Unpacked:
     """Only plain files are made, so no name can lead out of the folder through a link."""
+    from tqdm import tqdm  # importing the data package needs only NumPy
+
     folder.mkdir()
     check = partial(_check_size, size, shutil.disk_usage(folder).free)
     members = _zip_members(archive, check) if archive.suffix.lower() == ".zip" else _tar_members(archive, check)
