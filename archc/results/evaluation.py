@@ -9,14 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy import ndarray
 
-from archc.data import Split
-from archc.data.images import origins
-from archc.data.inventory import Inventory
 from archc.model.predictions import Predictions
+from archc.results.scored import Scored
 from archc.results.separation import Separation
 from archc.solvers.calibration import share_interval
 from archc.support.tables import percent
-from archc.support.views import Viewed
 
 
 class ClassFigures(NamedTuple):
@@ -28,14 +25,11 @@ class ClassFigures(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Evaluation(Viewed):
+class Evaluation(Scored[Predictions]):
     """Labels are compared as text, so a folder named 7 is the class 7. One that the model lacks is a mistake."""
 
-    split: Split
-    predictions: Predictions
-    scored_on: str  # "test", "validation", "all", "held-out", "cross-validation" or "out-of-fold"
-    repeats: ndarray | None = None  # true for images that repeat one of the fit; None if the model cannot tell
-    data: Inventory | None = None  # that the split is from
+    task, measure = "classes", "accuracy"
+    overall = ("accuracy", "baseline_accuracy", "balanced_accuracy", "auc", "average_precision")
 
     @property
     def accuracy(self) -> float:
@@ -47,8 +41,7 @@ class Evaluation(Viewed):
 
     @property
     def accuracy_without_repeats(self) -> float | None:
-        new = None if self.repeats is None else self.take(~self.repeats)
-        return new.accuracy if new and len(new.split) else None
+        return self.score_without_repeats
 
     @property
     def commonest(self) -> ClassFigures:
@@ -63,9 +56,6 @@ class Evaluation(Viewed):
     def balanced_baseline(self) -> float:
         """The balanced accuracy of any answer that ignores the image."""
         return 1 / sum(figures.images > 0 for figures in self.per_class)
-
-    def take(self, rows: ndarray) -> "Evaluation":
-        return Evaluation(self.split.take(rows), self.predictions.take(rows), self.scored_on)
 
     @property
     def balanced_accuracy(self) -> float:
@@ -144,39 +134,14 @@ class Evaluation(Viewed):
         return fmean(self.separations[name].average_precision for name in names) if names else None
 
     @property
-    def unfamiliar_images(self) -> int | None:
-        flags = self.predictions.unfamiliar
-        return None if flags is None else int(flags.sum())
-
-    @property
-    def paths(self) -> list[str]:
-        """Of the images; or, for arrays, their rows there."""
-        if self.split.names is not None:
-            return list(map(str, self.split.names))
-        return [str(row) for _, rows in origins(self.split.images, np.arange(len(self.split))) for row in rows]
-
-    @property
     def mistakes(self) -> ndarray:
         """Their rows in `split`, the most confident first."""
         rows = np.flatnonzero(~self._correct)
         return rows[np.argsort(-self.predictions.probabilities[rows], kind="stable")]
 
     def to_dict(self) -> dict[str, Any]:
-        """Ready for JSON."""
-        return {
-            "accuracy": self.accuracy,
-            "accuracy_interval": list(self.interval),
-            "accuracy_without_repeats": self.accuracy_without_repeats,
-            "repeats_of_training_images": None if self.repeats is None else int(self.repeats.sum()),
-            "baseline_accuracy": self.baseline_accuracy,
-            "balanced_accuracy": self.balanced_accuracy,
-            "auc": self.auc,
-            "average_precision": self.average_precision,
-            "positive_class": self.positive_class,
-            "scored_on": self.scored_on,
-            "scored_images": len(self.split),
-            "per_class": [figures._asdict() | self._more_of(figures.label) for figures in self.per_class],
-        }
+        per_class = [figures._asdict() | self._more_of(figures.label) for figures in self.per_class]
+        return super().to_dict() | {"positive_class": self.positive_class, "per_class": per_class}
 
     def __repr__(self) -> str:
         return f"<archc evaluation: {percent(self.accuracy)} of {len(self.split):,} images ({self.scored_on})>"

@@ -1,28 +1,32 @@
 """What an experiment or a sweep reports of one architecture."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from statistics import fmean, stdev
 from typing import Any
 
 from archc.data.grouping import RepeatShots
 from archc.heads.learning_curve import CurvePoint
 from archc.model.model import Model
-from archc.results.evaluation import Evaluation
+from archc.results.evaluations import EVALUATIONS
+from archc.results.scored import Scored
 from archc.support.tables import percent
 from archc.support.views import Viewed
 
-_WITH_SPREAD = ("accuracy", "balanced_accuracy", "validation_accuracy")
+_WITH_SPREAD = ("balanced_accuracy", "validation_accuracy", "validation_score")  # and the leading score
 _AVERAGED = (
-    *_WITH_SPREAD, "seconds", "accuracy_without_repeats", "baseline_accuracy", "validation_balanced_accuracy",
-    "auc", "average_precision",
+    "accuracy", "balanced_accuracy", "validation_accuracy", "seconds", "accuracy_interval", "accuracy_without_repeats",
+    "baseline_accuracy", "validation_balanced_accuracy", "auc", "average_precision",
 )  # fmt: skip
 _OF_ONE_RUN = ("model", "evaluation", "out_of_fold", "learning_curve")
 
 
 @dataclass(frozen=True, repr=False)
 class Result(Viewed):
-    """Of several runs (folds or seeds), the means, and the standard deviations as `…_spread`."""
+    """Of several runs (folds or seeds), the means, and the standard deviations as `…_spread`.
+
+    The scores of a task other than classes, such as `mae` or `auroc`, are in `scores`, and are attributes too.
+    """
 
     architecture: str
     accuracy: float | None = None  # from 0 to 1, on the test images or on those that stood in for them
@@ -37,7 +41,7 @@ class Result(Viewed):
     tflop: float | None = None  # in a sweep: the arithmetic that this network would take alone
     error: str | None = None  # in a sweep: why it cannot be fitted
     model: Model | None = field(default=None, compare=False)  # of a single run
-    evaluation: Evaluation | None = field(default=None, compare=False)  # of a single run
+    evaluation: Any = field(default=None, compare=False)  # of a single run: the task's kind of `Scored`
     accuracy_interval: list[float] | None = None
     accuracy_without_repeats: float | None = None
     repeats_of_training_images: int | None = None
@@ -47,31 +51,50 @@ class Result(Viewed):
     repeat_shots: dict[str, int] | None = None  # among the images of the fit: how many `images`, in how many `groups`
     auc: float | None = None
     average_precision: float | None = None
-    out_of_fold: Evaluation | None = field(default=None, compare=False)  # of the training images
+    out_of_fold: Any = field(default=None, compare=False)  # of the training images
     learning_curve: list[CurvePoint] | None = field(default=None, compare=False)
+    task: str = "classes"
+    scores: dict[str, Any] = field(default_factory=dict)
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in vars(self).get("scores", ()):
+            raise AttributeError(f"this result has no {name!r}")
+        return self.scores[name]
 
     @classmethod
     def of(cls, model: Model, repeats: RepeatShots, balanced: bool) -> "Result":
-        return cls(
-            str(model.architecture),
+        seconds, shots = sum(model.stages.values()), repeats._asdict()
+        result = cls(str(model.architecture), seconds=seconds, stages=model.stages, model=model, repeat_shots=shots)
+        if getattr(model, "task", "classes") != "classes":
+            unknown = dict.fromkeys(EVALUATIONS[model.task].overall)
+            return result.having(task=model.task, **unknown, validation_score=model.choice.validation_score)
+        return result.having(
             validation_accuracy=model.choice.validation_accuracy,
             validation_balanced_accuracy=model.choice.validation_balanced_accuracy,
-            seconds=sum(model.stages.values()),
-            stages=model.stages,
-            model=model,
             class_weight="balanced" if balanced else "none",
-            repeat_shots=repeats._asdict(),
         )
 
     @property
-    def merit(self) -> float:
-        """What a sweep ranks by."""
-        return (self.validation_balanced_accuracy if self.class_weight == "balanced" else self.validation_accuracy) or 0
+    def measure(self) -> str:
+        """The name of the task's leading score."""
+        return EVALUATIONS[self.task].measure
+
+    @property
+    def merit(self) -> float | None:
+        """What a sweep ranks by, the highest first. No test image has a part in it."""
+        if self.task != "classes":
+            return self.figure("validation_score")
+        return self.validation_balanced_accuracy if self.class_weight == "balanced" else self.validation_accuracy
+
+    def figure(self, name: str) -> Any:
+        """None if it was not measured."""
+        return getattr(self, name, None)
 
     def to_dict(self) -> dict[str, Any]:
         """Ready for JSON."""
-        always = "accuracy", "accuracy_without_repeats", "seconds"
-        facts = {k: v for k, v in vars(self).items() if k not in _OF_ONE_RUN and (v is not None or k in always)}
+        own = {name: value for name, value in vars(self).items() if name not in (*_OF_ONE_RUN, "scores")}
+        facts = {name: value for name, value in own.items() if value is not None} | self.scores
+        facts |= {name: self.figure(name) for name in (self.measure, f"{self.measure}_without_repeats", "seconds")}
         if self.model:
             facts |= {"input": list(self.model.input_shape), "sizes_seen": [list(s[:2]) for s in self.model.sizes_seen]}
             facts |= self.model.assumptions()
@@ -80,32 +103,40 @@ class Result(Viewed):
         return facts | (self.evaluation.to_dict() if self.evaluation else {})
 
     def __repr__(self) -> str:
-        scores = (
-            f"accuracy {percent(self.accuracy, self.accuracy_spread)}, validation {percent(self.validation_accuracy)}"
-        )
+        if self.task == "classes":
+            accuracy = percent(self.accuracy, self.accuracy_spread)
+            scores = f"accuracy {accuracy}, validation {percent(self.validation_accuracy)}"
+        else:
+            score = self.figure(self.measure)
+            scores = f"{self.measure} {'not measured' if score is None else f'{score:.4g}'}"
         return f"<archc result of {self.architecture}: {self.error or scores}>"
 
-    def scored(self, evaluation: Evaluation) -> "Result":
-        figures = {name: value for name, value in evaluation.to_dict().items() if name in vars(self)}
-        return replace(self, evaluation=evaluation, **figures)
+    def having(self, **facts: Any) -> "Result":
+        """Those that are not fields become scores."""
+        own = {each.name: facts.pop(each.name) for each in fields(self) if each.name in facts}
+        return replace(self, **own, scores=self.scores | facts)
+
+    def scored(self, evaluation: Scored[Any]) -> "Result":
+        return self.having(evaluation=evaluation, **evaluation.figures())
 
     def with_stage(self, name: str, seconds: float) -> "Result":
         return replace(self, stages=self.stages | {name: seconds}, seconds=(self.seconds or 0) + seconds)
 
     @classmethod
     def mean_of(cls, runs: Sequence["Result"]) -> "Result":
+        first = runs[0]
         if len(runs) == 1:
-            return runs[0]
-        means: dict[str, Any] = {}
-        for name in _AVERAGED:
-            values = [getattr(run, name) for run in runs]
-            means[name] = None if None in values else fmean(values)
-            if name in _WITH_SPREAD and None not in values:
+            return first
+        means: dict[str, Any] = dict.fromkeys((*_AVERAGED, *first.scores))
+        for name in list(means):
+            if None in (values := [run.figure(name) for run in runs]):
+                continue
+            is_an_interval = isinstance(values[0], list)
+            means[name] = list(map(fmean, zip(*values, strict=True))) if is_an_interval else fmean(values)
+            if name in (first.measure, *_WITH_SPREAD):
                 means[f"{name}_spread"] = stdev(values)
-        intervals = (run.accuracy_interval or () for run in runs)
-        means["accuracy_interval"] = [fmean(ends) for ends in zip(*intervals, strict=False)] or None
-        stages = {name: fmean(run.stages.get(name, 0) for run in runs) for name in runs[0].stages}
-        return replace(runs[0], stages=stages, runs=len(runs), **means).without_objects()
+        stages = {name: fmean(run.stages.get(name, 0) for run in runs) for name in first.stages}
+        return first.having(stages=stages, runs=len(runs), **means).without_objects()
 
     def without_objects(self) -> "Result":
         nothing: dict[str, Any] = dict.fromkeys(_OF_ONE_RUN)

@@ -64,7 +64,7 @@ def sweep(
                     for result in _rows(trial, architectures):
                         runs[result.architecture].append(result)
     rows = (next((run for run in group if run.error), None) or Result.mean_of(group) for group in runs.values())
-    return Ranking(sorted(rows, key=lambda row: (row.error is not None, -row.merit)))
+    return Ranking(sorted(rows, key=lambda row: (row.error is not None, row.merit is None, -(row.merit or 0))))
 
 
 def candidates_of(patterns: str | Architecture | Iterable[str | Architecture | Candidate]) -> list[Candidate]:
@@ -93,7 +93,7 @@ def _rows(trial: Trial, architectures: Sequence[Architecture]) -> Iterator[Resul
     for architecture in architectures:
         if context and (saved := cache.read(cache.key_of(context, str(architecture)))):
             progress.note(f"from the cache: {architecture}")
-            yield Result(**json.loads(str(saved["result"])))
+            yield Result(str(architecture)).having(**json.loads(str(saved["result"])))
             continue
         try:
             alone = trial.context.plan_alone(architecture, training.problem(trial.dataset.test_images))
