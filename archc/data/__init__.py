@@ -11,7 +11,9 @@ from archc.data.images import Images as Images
 from archc.data.images import subset as subset
 from archc.data.inventory import Inventory as Inventory
 from archc.data.layout import LAYOUT_OPTIONS as LAYOUT_OPTIONS
+from archc.data.layout import TASK_OPTIONS as TASK_OPTIONS
 from archc.data.layout import Layout as Layout
+from archc.data.masks import read_mask as read_mask
 from archc.data.named import NAMED_SETS as NAMED_SETS
 from archc.data.preprocessing import RESIZE_MODES as RESIZE_MODES
 from archc.data.preprocessing import Preprocessing as Preprocessing
@@ -24,4 +26,7 @@ from archc.data.splits import folds as folds
 from archc.data.splits import holdout as holdout
 from archc.data.splits import merged_groups as merged_groups
 from archc.data.splits import stratified_sample as stratified_sample
+from archc.data.tasks import GOOD as GOOD
+from archc.data.tasks import TASKS as TASKS
+from archc.data.truth import as_targets as as_targets
 from archc.data.zarr_arrays import as_images as as_images

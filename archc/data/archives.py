@@ -7,8 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from archc.data.arrays import format_shape
+from archc.data.arrays import as_labels, format_shape
 from archc.data.dataset import SPLIT_BY_WORD
+from archc.data.targets import task_of
+from archc.data.truth import Asked, Truth, as_targets
 from archc.errors import DataError
 
 
@@ -52,3 +54,19 @@ def check_shape(shape: tuple[int, ...], training: tuple[int, ...]) -> None:
 def check_label_kind(labels: np.ndarray, training: np.ndarray) -> None:
     if (labels.dtype.kind == "U") != (training.dtype.kind == "U"):
         raise DataError("the labels are strings in one split and numbers in another")
+
+
+def truth_in(
+    path: Path, keys: dict[str, Keys], given: dict[str, np.ndarray], counts: dict[str, int], asked: Asked
+) -> Truth:
+    """From each split's array of labels, and its number of images."""
+    with about(path, keys["train"].labels):
+        task = asked.task or task_of(given["train"])
+    for part, labels in given.items():
+        with about(path, keys[part].labels):
+            if task in ("number", "labels"):
+                as_targets(labels, counts[part], task, ())
+            else:
+                check_label_kind(as_labels(labels, counts[part]), as_labels(given["train"], counts["train"]))
+    with about(path, keys["train"].labels):
+        return Truth.of(given, asked)

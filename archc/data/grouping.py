@@ -53,7 +53,7 @@ def grouped(splits: Sequence[Split], scan: Scan, threads: int) -> list[GroupedSp
     given = np.concatenate([_given_groups(split) + end for split, end in zip(splits, [0, *ends], strict=False)])
     parts = (np.split(whole, ends[:-1]) for whole in (prints, sketches, merged_groups(repeats, given), repeats))
     return [
-        GroupedSplit(split.images, split.labels, split.names, groups=groups, fingerprints=p, sketches=s, repeats=r)
+        GroupedSplit(**vars(split) | {"groups": groups, "fingerprints": p, "sketches": s, "repeats": r})
         for split, p, s, groups, r in zip(splits, *parts, strict=True)
     ]
 

@@ -1,7 +1,7 @@
 """The record of what was read, and of what was not."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -45,25 +45,37 @@ class Origin(NamedTuple):
 @dataclass(frozen=True)
 class SplitCounts:
     images: int
-    classes: dict[str, int]  # the images of each
+    classes: dict[str, int]  # the images of each class, or with each label
     groups: int | None  # that were given; repeat shots are found later
+    values: dict[str, dict[str, float]] = field(default_factory=dict)  # each number's least, mean and most
 
     @classmethod
-    def of(cls, labels: np.ndarray, groups: np.ndarray | None) -> "SplitCounts":
-        names, counts = np.unique(labels, return_counts=True)
-        classes = dict(zip(map(str, names.tolist()), counts.tolist(), strict=True))
-        return cls(len(labels), classes, None if groups is None else len(np.unique(groups)))
+    def of(
+        cls, labels: np.ndarray, groups: np.ndarray | None, targets: np.ndarray | None = None, names: Sequence[str] = ()
+    ) -> "SplitCounts":
+        group_count = None if groups is None else len(np.unique(groups))
+        if targets is None:
+            classes, counts = np.unique(labels, return_counts=True)
+            names = list(map(str, classes.tolist()))
+        elif targets.dtype == bool:
+            counts = targets.sum(0)
+        else:
+            ranges = ({"least": float(v.min()), "mean": float(v.mean()), "most": float(v.max())} for v in targets.T)
+            return cls(len(labels), {}, group_count, dict(zip(names, ranges, strict=True)))
+        return cls(len(labels), dict(zip(names, counts.tolist(), strict=True)), group_count)
 
 
 @dataclass(frozen=True)
 class Inventory:
     name: str
     shape: tuple[int, ...]  # H, W and C, as the images are read
-    splits: Mapping[str, SplitCounts]  # of train, validation and test, those that there are
+    splits: Mapping[str, SplitCounts]  # of train, validation, test and defects, those that there are
     root: str | None = None
     notes: tuple[str, ...] = ()
     passed_over: tuple[PassedOver, ...] = ()
     file_sizes: FileSizes | None = None
+    task: str = "classes"
+    target_names: tuple[str, ...] = ()
 
     @property
     def classes(self) -> list[str]:
@@ -71,4 +83,7 @@ class Inventory:
         return list(self.splits["train"].classes)
 
     def to_dict(self) -> dict[str, Any]:
-        return {"name": self.name, "classes": self.classes} | asdict(self)
+        record = asdict(
+            self, dict_factory=lambda items: {key: value for key, value in items if (key, value) != ("values", {})}
+        )
+        return {"name": self.name, "classes": self.classes} | record

@@ -10,31 +10,31 @@ from typing import IO
 import numpy as np
 from numpy.lib import format as npy
 
-from archc.data.archives import Keys, about, check_label_kind, check_shape, find_keys
-from archc.data.arrays import as_labels, image_shape
+from archc.data.archives import Keys, about, check_shape, find_keys, truth_in
+from archc.data.arrays import image_shape
 from archc.data.dataset import Dataset, Description, Split
 from archc.data.failures import reading
 from archc.data.images import Images, ScratchImages, chunks
+from archc.data.truth import AS_GIVEN, Asked, Truth
 from archc.data.zarr_arrays import as_images
 from archc.errors import DataError
 
 LARGEST_IN_MEMORY = 256 << 20  # bytes; a larger array is copied to a temporary file and read on demand
 
 
-def read_npz(path: Path, name: str) -> Dataset:
+def read_npz(path: Path, name: str, asked: Asked = AS_GIVEN) -> Dataset:
     with _opened(path) as (archive, keys):
-        splits = {}
-        for part, labels in _read_labels(archive, keys, path).items():
+        splits, truth = {}, _read_truth(archive, keys, path, asked)
+        for part, labels in truth.labels.items():
             with about(path, keys[part].images):
                 splits[part] = Split(as_images(_read_pixels(archive, keys[part].images)), labels)
-    return Dataset(name, splits["train"], splits.get("validation"), splits.get("test"))
+    return truth.applied(Dataset(name, splits["train"], splits.get("validation"), splits.get("test")), asked.fitting)
 
 
-def describe_npz(path: Path) -> Description:
+def describe_npz(path: Path, asked: Asked) -> Description:
     with _opened(path) as (archive, keys):
-        labels = _read_labels(archive, keys, path)
-        shape = image_shape(_stored_shape(archive, keys["train"].images))
-    return Description(shape, len(np.unique(labels["train"])), len(labels["train"]), len(labels.get("test", ())))
+        truth = _read_truth(archive, keys, path, asked)
+        return truth.description(image_shape(_stored_shape(archive, keys["train"].images)))
 
 
 @contextmanager
@@ -43,18 +43,17 @@ def _opened(path: Path) -> Iterator[tuple[zipfile.ZipFile, dict[str, Keys]]]:
         yield archive, find_keys((name[:-4] for name in archive.namelist() if name.endswith(".npy")), path)
 
 
-def _read_labels(archive: zipfile.ZipFile, keys: dict[str, Keys], path: Path) -> dict[str, np.ndarray]:
-    """Each split's labels, once they and the images' headers are known to agree."""
-    shapes, labels = {}, {}
+def _read_truth(archive: zipfile.ZipFile, keys: dict[str, Keys], path: Path, asked: Asked) -> Truth:
+    """Once the labels and the images' headers are known to agree."""
+    shapes, counts, labels = {}, {}, {}
     for part, (images_key, labels_key) in keys.items():
         with about(path, images_key):
             stored = _stored_shape(archive, images_key)
-            shapes[part] = image_shape(stored)
+            shapes[part], counts[part] = image_shape(stored), stored[0]
             check_shape(shapes[part], shapes["train"])
         with about(path, labels_key):
-            labels[part] = as_labels(_read_array(archive, labels_key), stored[0])
-            check_label_kind(labels[part], labels["train"])
-    return labels
+            labels[part] = _read_array(archive, labels_key)
+    return truth_in(path, keys, labels, counts, asked)
 
 
 def _stored_shape(archive: zipfile.ZipFile, key: str) -> tuple[int, ...]:

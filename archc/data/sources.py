@@ -11,24 +11,25 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from archc.data.arrays import format_shape
-from archc.data.dataset import Dataset, Description
+from archc.data.dataset import Dataset, Description, Split
 from archc.data.failures import reading
 from archc.data.files.readers import (
     BatchOpener,
     PathName,
-    describe_entries,
     groups_of,
     local_batch,
     read_entries,
     read_images,
 )
-from archc.data.inventory import FileSizes, Inventory, Origin, SplitCounts
+from archc.data.inventory import FileSizes, Inventory, Origin
 from archc.data.layout import Layout
 from archc.data.layouts.listings import Listing, archive_of, list_files
 from archc.data.named import NAMED_SETS, NamedSet
 from archc.data.npz import describe_npz, read_npz
 from archc.data.preprocessing import DEFAULT_RESIZE, LARGEST_SIDE, Preprocessing
-from archc.data.zarr_store import describe_zarr, is_zarr, read_zarr
+from archc.data.tasks import check_task
+from archc.data.truth import Asked, Truth
+from archc.data.zarr_store import is_zarr, read_zarr
 from archc.errors import DataError, SettingsError
 from archc.support.arguments import public
 
@@ -44,6 +45,7 @@ class Source:
 
     name: str
     content: NamedSet | Path | Listing = field(repr=False)  # a path is that of an .npz file or a Zarr store
+    layout: Layout = field(default_factory=Layout, repr=False)
     _batches: dict[tuple[BatchOpener, int | None], "Batch"] = field(default_factory=dict, repr=False)
 
     def __str__(self) -> str:
@@ -61,6 +63,9 @@ class Source:
                 return [str(file) for file in (path, *path.rglob("*"))]
         return []
 
+    def asked(self, fitting: bool = True) -> Asked:
+        return Asked(self.layout.task, self.layout.target_names, fitting)
+
     @contextmanager
     def batch(self, open_batch: BatchOpener = local_batch, threads: int | None = None) -> Iterator["Batch"]:
         assert isinstance(self.content, Listing)
@@ -75,14 +80,16 @@ class Source:
 def find(source: Source | PathName, **layout: Any) -> Source:
     """What `load`, `describe` and `survey` start with. They take the result in the place of a path."""
     options = Layout(**layout)
+    check_task(options.task)
     if isinstance(source, Source):
-        if options != Layout():
+        if options.given() or options.encoding:
             raise SettingsError(f"{source} is listed already; give the layout's options to find")
-        return source
+        wanted = replace(source.layout, **{name: value for name, value in layout.items() if value is not None})
+        return source if wanted == source.layout else find(source.name, **vars(wanted))
     content = _content_of(source, options)
     if (flags := options.given()) and not isinstance(content, Listing):
         raise DataError(f"{flags[0]} applies to image files, but {source} holds arrays")
-    return Source(str(source), content)
+    return Source(str(source), content, options)
 
 
 @public(Layout)
@@ -117,13 +124,17 @@ def load(
     source = find(source, **layout)
     if bit_depth is not None and unlabeled is None and not isinstance(source.content, Listing):
         raise DataError(f"--bit-depth applies to image files, but {source} holds arrays")
+    asked = source.asked(fitting=preprocessing is None)
     match source.content:
         case NamedSet() as named:
             _check_native_size(named.description, sides, source)
             dataset = named.load(None if data_dir is None else Path(data_dir).expanduser())
+            if asked.task not in (None, "classes"):
+                truth = Truth.of({part: split.labels for part, split in dataset.splits.items()}, asked)
+                dataset = truth.applied(replace(dataset, folds=()), asked.fitting)
         case Path() as archive:
-            _check_native_size(_describe_archive(archive), sides, source)
-            dataset = (read_zarr if archive.is_dir() else read_npz)(archive, source.name)
+            _check_native_size(_describe_archive(archive, asked), sides, source)
+            dataset = (read_zarr if archive.is_dir() else read_npz)(archive, source.name, asked)
         case listing:
             with source.batch(open_batch, threads) as batch:
                 dataset = read_entries(
@@ -139,6 +150,7 @@ def load(
                     memory=memory,
                 )
             dataset = replace(listing.naming.renamed(dataset), origin=_origin(listing, batch))
+            dataset = listing.found.truth(batch.readable_rows, asked.fitting).applied(dataset, asked.fitting)
     dataset = replace(dataset, size_is_given=size is not None)
     if unlabeled is None:
         return dataset
@@ -162,12 +174,16 @@ def describe(
     sides, source = as_sides(size), find(source, **layout)
     match source.content:
         case NamedSet(description=description):
-            pass
+            task = source.layout.task or "classes"
+            names = {"number": ("value",), "labels": tuple(map(str, range(description.classes)))}.get(task, ())
+            description = replace(description, task=task, target_names=names)
         case Path() as archive:
-            description = _describe_archive(archive)
+            description = _describe_archive(archive, source.asked())
         case listing:
             with source.batch(threads=threads) as batch:
-                description = describe_entries(listing.found.entries, batch, sides, least_side)
+                shape = batch.choose(sides, least_side).shape
+                pixels = sum(header.height * header.width for header in batch.headers.values())
+                description = listing.found.truth(batch.readable_rows).description(shape, file_pixels=pixels)
     _check_native_size(description, sides, source)
     return replace(description, size_is_given=size is not None)
 
@@ -188,16 +204,15 @@ def survey(
     with source.batch() as batch:
         shape = describe(source, size=size, least_side=least_side).shape
     entries, rows = listing.found.entries, batch.readable_rows
-    labels, parts = np.array([entry.label for entry in entries]), np.array([entry.part for entry in entries])
-    groups, counts = groups_of(entries, batch), {}
-    for part in ("train", "validation", "test"):
-        if len(own := rows[parts[rows] == part]):
-            counts[part] = SplitCounts.of(labels[own], None if groups is None else groups[own])
-    if "train" not in counts:
+    parts, groups = np.array([entry.part for entry in entries])[rows], groups_of(entries, batch)
+    if "train" not in parts:
         raise DataError(f"none of the training images of {source} can be read")
-    origin = _origin(listing, batch)
-    unreadable = tuple(listing.naming.of_file(file).passed_over for file in batch.unreadable)
-    return Inventory(source.name, shape, counts, *origin._replace(passed_over=origin.passed_over + unreadable))
+    # Images without pixels are enough to count them.
+    whole = Split(np.broadcast_to(np.uint8(0), (len(entries), *shape)), np.zeros(len(entries)), groups=groups)
+    splits: dict[str, Any] = {part: whole.take(rows[parts == part]) for part in np.unique(parts).tolist()}
+    skipped = tuple(map(listing.naming.of_file, batch.unreadable))
+    dataset = Dataset(source.name, **splits, skipped=skipped, origin=_origin(listing, batch))
+    return listing.found.truth(rows).applied(dataset).inventory
 
 
 def files_of(source: PathName, **layout: Any) -> list[str]:
@@ -225,8 +240,8 @@ def _content_of(source: PathName, layout: Layout) -> NamedSet | Path | Listing:
     return path if holds_arrays else list_files(path, layout)
 
 
-def _describe_archive(path: Path) -> Description:
-    return describe_zarr(path) if path.is_dir() else describe_npz(path)
+def _describe_archive(path: Path, asked: Asked) -> Description:
+    return read_zarr(path, str(path), asked).description if path.is_dir() else describe_npz(path, asked)
 
 
 def _plain(name: str) -> str:

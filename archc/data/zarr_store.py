@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from archc.data.archives import about, check_label_kind, check_shape, find_keys
-from archc.data.arrays import as_labels, image_shape
-from archc.data.dataset import Dataset, Description, Split
+from archc.data.archives import about, check_shape, find_keys, truth_in
+from archc.data.dataset import Dataset, Split
 from archc.data.failures import reading
+from archc.data.truth import Asked
 from archc.data.zarr_arrays import ChunkedImages
 from archc.errors import DataError
 from archc.support.extras import require
@@ -29,26 +29,22 @@ def is_zarr(path: Path) -> bool:
     return marked or (path.is_dir() and path.suffix.lower() == ".zarr")
 
 
-def read_zarr(path: Path, name: str) -> Dataset:
+def read_zarr(path: Path, name: str, asked: Asked) -> Dataset:
     """Reads the labels, and no pixel."""
     require("zarr", extra="zarr", purpose="Reading a Zarr store")
     splits: dict[str, Split] = {}
     with reading(path, "a Zarr store"):
         arrays = [folder.name for folder in sorted(path.iterdir()) if any((folder / m).is_file() for m in _METADATA)]
-        for part, keys in find_keys(arrays, path).items():
+        found = find_keys(arrays, path)
+        for part, keys in found.items():
             with about(path, keys.images):
                 images = ChunkedImages(_open_array(path / keys.images))
                 check_shape(images.shape[1:], (splits["train"].images if splits else images).shape[1:])
             with about(path, keys.labels):
-                splits[part] = Split(images, as_labels(np.asarray(_open_array(path / keys.labels)), len(images)))
-                check_label_kind(splits[part].labels, splits["train"].labels)
-    return Dataset(name, splits["train"], splits.get("validation"), splits.get("test"))
-
-
-def describe_zarr(path: Path) -> Description:
-    dataset = read_zarr(path, str(path))
-    train, test = dataset.train, dataset.test or ()
-    return Description(image_shape(train.images.shape), len(np.unique(train.labels)), len(train), len(test))
+                splits[part] = Split(images, np.asarray(_open_array(path / keys.labels)))
+    labels, counts = {part: s.labels for part, s in splits.items()}, {part: len(s.images) for part, s in splits.items()}
+    dataset = Dataset(name, splits["train"], splits.get("validation"), splits.get("test"))
+    return truth_in(path, found, labels, counts, asked).applied(dataset, asked.fitting)
 
 
 def _open_array(folder: Path) -> Any:

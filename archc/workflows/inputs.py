@@ -8,20 +8,22 @@ from typing import TYPE_CHECKING, Any
 
 from numpy import ndarray
 
-from archc.data import LAYOUT_OPTIONS, Dataset, Description, Layout, Preprocessing, Source, describe, find
+from archc.data import LAYOUT_OPTIONS, TASK_OPTIONS, Dataset, Description, Layout, Preprocessing, Source, describe, find
 from archc.data.preprocessing import DEFAULT_RESIZE
+from archc.data.truth import as_fitted, check_learnable
 from archc.display.inventory import inventory_text, passed_over_text
 from archc.errors import DataError, SettingsError
 from archc.support.arguments import shown
 from archc.support.settings import Settings
-from archc.workflows.pairs import Pairs, sizes_of
+from archc.workflows.pairs import Pairs, is_pair, sizes_of
 
 if TYPE_CHECKING:  # explain loads no kernel
     from archc.runtimes.protocol import Runtime
 
 FOR_FITS_ONLY = ("size", "resize", "unlabeled", "validation")
 FOR_PATHS_ONLY = ("data_dir", "skip_unreadable", *LAYOUT_OPTIONS)
-_FOR_PAIRS_ONLY = ("groups", "validation")
+_FOR_PAIRS_ONLY = ("groups", "validation", "masks")
+_WHOLE_DATA = (str, PathLike, Source, Dataset)
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,7 @@ class DataOptions(Layout):
     skip_unreadable: bool = False
     unlabeled: Any = None
     groups: Any = None
+    masks: Any = None
     validation: tuple[Any, Any] | None = None
 
 
@@ -49,18 +52,22 @@ class Inputs:
         The `keywords` are data options and settings.
         """
         options, settings = options_apart(keywords)
+        needs_labels = options.get("task") != "anomaly"
+        if not (needs_labels or labels is not None or is_pair(given) or isinstance(given, _WHOLE_DATA)):
+            return cls.of_pair(given, None, keywords)
         if labels is not None or (isinstance(given, tuple | list) and len(given) == 2):
             images, labels = given if labels is None else (given, labels)
-            if labels is None:
+            if labels is None and needs_labels:
                 raise DataError("the images need labels; only archc.fit goes without")
             return cls.of_pair(images, labels, keywords)
         if isinstance(given, Dataset):
+            task, names = (options.pop(name, None) for name in TASK_OPTIONS)
             refuse(options, options, "cannot change data that is loaded already; pass it to load_data")
-            return cls(given, {}, settings)
-        if not isinstance(given, str | PathLike | Source):
+            return cls(as_fitted(given, task, names), {}, settings)
+        if not isinstance(given, _WHOLE_DATA):
             raise DataError(f"data must be a name, a path, (images, labels) or what load_data gave, not {shown(given)}")
         refuse(options, _FOR_PAIRS_ONLY, "goes with (images, labels); a folder or a table has its own")
-        layout = {name: options.pop(name) for name in LAYOUT_OPTIONS if name in options}
+        layout = {name: options.pop(name) for name in (*LAYOUT_OPTIONS, *TASK_OPTIONS) if name in options}
         return cls(find(given, **layout), options, settings)
 
     @classmethod
@@ -92,6 +99,8 @@ class Inputs:
             inventory, size_is_open = dataset.inventory, not (preprocessing or dataset.size_is_given)
             if text := inventory_text(inventory, size_is_open) if progress else passed_over_text(inventory):
                 print(text, file=sys.stderr, flush=True)
+        if preprocessing is None:
+            check_learnable(dataset)
         return dataset
 
 

@@ -1,6 +1,6 @@
 """Images and labels as a program holds them: arrays, paths, Pillow images, bytes or open files."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence, Sized
 from dataclasses import dataclass, replace
 from functools import cached_property
 from os import PathLike
@@ -8,11 +8,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from archc.data import Dataset, Description, Images, Preprocessing, Split, as_images, as_labels
-from archc.data.arrays import image_shape
-from archc.data.files.pictures import are_pictures, describe_pictures, listed, pictures_for_fit, read_pictures
+from archc.data import GOOD, Dataset, Description, Images, Preprocessing, Split, as_images
+from archc.data.files.pictures import (
+    are_pictures,
+    describe_pictures,
+    is_picture,
+    listed,
+    pictures_for_fit,
+    read_pictures,
+)
+from archc.data.masks import as_masks
 from archc.data.preprocessing import DEFAULT_RESIZE
 from archc.data.sources import as_sides
+from archc.data.truth import Asked, Truth
 from archc.errors import DataError, SettingsError
 from archc.support.settings import Settings
 
@@ -26,11 +34,11 @@ class Pair(NamedTuple):
         return cls(listed(images), labels)
 
     def split(self, images: Images, names: Any = None, groups: Any = None) -> Split:
-        labels = np.zeros(len(images), np.int64) if self.labels is None else as_labels(self.labels, len(images))
+        """With a placeholder for the labels, which are read for all splits together."""
         own = self.images if isinstance(self.images, list | tuple) else ()
         are_paths = len(own) == len(images) and all(isinstance(item, str | PathLike) for item in own)
         names = np.array(list(map(str, own)), object) if names is None and are_paths else names
-        return Split(images, labels, names, None if groups is None else np.asarray(groups))
+        return Split(images, np.zeros(len(images), np.int64), names, None if groups is None else np.asarray(groups))
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,12 +51,17 @@ class Pairs:
     size: tuple[int, int] | None = None
     resize: str = DEFAULT_RESIZE
     bit_depth: int | None = None
+    task: str | None = None
+    target_names: Sequence[str] | None = None
+    masks: Any = None  # of the test images, or without those, of the others
 
     @classmethod
     def of(cls, first: Any, second: Any, validation: Any = None, size: Any = None, **options: Any) -> "Pairs":
         """From images and their labels, or from a training and a test pair of those."""
         test = None
-        if isinstance(second, tuple | list) and len(second) == 2 and np.ndim(np.asarray(second[1], object)):
+        if is_pair(second) and np.asarray(second[1], object).ndim and not _are_two(first):
+            if options.get("task") == "anomaly" and not is_pair(first):
+                first = first, None
             if not isinstance(first, tuple | list) or len(first) != 2:
                 raise DataError("a test pair (images, labels) needs a training pair before it")
             (first, second), test = first, Pair.of(*second)
@@ -56,14 +69,37 @@ class Pairs:
 
     def sizes(self, least_side: int) -> Description:
         if not self._are_pictures():
-            return sizes_of(self._arrays)
+            return sizes_of(self._labelled(self._arrays))
         height, width, channels = describe_pictures(_one_by_one(self.train.images), least_side)
-        train, test = (np.ravel(np.asarray(pair.labels if pair else (), object)) for pair in (self.train, self.test))
         shape = (*self.size, channels) if self.size else (height, width, channels)
-        return Description(shape, len(set(map(str, train))), len(train), len(test), self.size is not None)
+        pairs = {part: pair for part, pair in (("train", self.train), ("test", self.test)) if pair}
+        truth = self._truth({part: _count(pair.images) for part, pair in pairs.items()})
+        return truth.description(shape, size_is_given=self.size is not None)
 
     def dataset(self, settings: Settings, least_side: int, preprocessing: Preprocessing | None = None) -> Dataset:
         """Pictures are read as the files of a folder are, or with a model's `preprocessing`."""
+        return self._labelled(self._read(settings, least_side, preprocessing), fitting=preprocessing is None)
+
+    def _labelled(self, dataset: Dataset, fitting: bool = True) -> Dataset:
+        truth = self._truth({part: len(split) for part, split in dataset.splits.items()}, fitting)
+        if self.masks is not None:
+            if truth.task != "anomaly":
+                raise SettingsError('masks only score the task anomaly; pass task="anomaly"')
+            part = "test" if dataset.test else "train"
+            masks = as_masks(listed(self.masks), len(dataset.splits[part]))
+            marked: dict[str, Any] = {part: replace(dataset.splits[part], masks=masks)}
+            dataset = replace(dataset, **marked)
+        return truth.applied(dataset, fitting)
+
+    def _truth(self, counts: dict[str, int], fitting: bool = True) -> Truth:
+        given = {part: getattr(self, part).labels for part in counts}
+        if given["train"] is None and self.task in ("number", "labels"):
+            raise DataError(f"the task {self.task} needs a target for each image")
+        filler = GOOD if self.task == "anomaly" else 0
+        given = {part: np.full(counts[part], filler) if each is None else each for part, each in given.items()}
+        return Truth.of(given, Asked(self.task, self.target_names, fitting))
+
+    def _read(self, settings: Settings, least_side: int, preprocessing: Preprocessing | None) -> Dataset:
         if not self._are_pictures(preprocessing):
             return self._arrays
         reading: dict[str, Any] = {"bit_depth": self.bit_depth, "threads": settings.threads, "memory": settings.memory}
@@ -104,9 +140,25 @@ class Pairs:
 
 
 def sizes_of(dataset: Dataset) -> Description:
-    train, shape = dataset.train, image_shape(dataset.train.images.shape)
-    images = min([len(train), *map(len, dataset.folds)])
-    return Description(shape, len(np.unique(train.labels)), images, len(dataset.test or ()), dataset.size_is_given)
+    return dataset.description
+
+
+def is_pair(given: Any) -> bool:
+    """Whether it is images and their labels, or two such pairs."""
+    return isinstance(given, tuple | list) and len(given) == 2 and not _are_two(given)
+
+
+def _are_two(images: Any) -> bool:
+    """Whether it is two images, whose targets would look like a pair."""
+    if not isinstance(images, Sized) or len(images) != 2:
+        return False
+    if isinstance(images, np.ndarray):
+        return True
+    return all(map(is_picture, images)) or {getattr(image, "ndim", 0) for image in images} in ({2}, {3})
+
+
+def _count(pictures: Any) -> int:
+    return len(pictures) if isinstance(pictures, Sized) and not isinstance(pictures, str | bytes) else 1
 
 
 def _one_by_one(pictures: Any) -> Any:

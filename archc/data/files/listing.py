@@ -24,6 +24,8 @@ class Entry(NamedTuple):
     label: str
     part: str = "train"
     group: int | None = None
+    target: tuple[float, ...] | tuple[str, ...] = ()  # its numbers or its labels, in the place of one `label`
+    mask: str | None = None
 
 
 def normal_label(text: str) -> str:

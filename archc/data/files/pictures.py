@@ -31,7 +31,7 @@ class Pictures(NamedTuple):
 
 def listed(x: Any) -> Any:
     """The same, but generators are run and streams are read, so that it can be looked at twice."""
-    x = list(x) if isinstance(x, Iterator) and not _is_picture(x) else x
+    x = list(x) if isinstance(x, Iterator) and not is_picture(x) else x
     items = _items(x)
     if not any(map(_is_stream, items)):
         return x
@@ -41,7 +41,7 @@ def listed(x: Any) -> Any:
 def are_pictures(x: Any, shape: tuple[int, ...] | None = None) -> bool:
     """False for what makes one array of images, each of this `shape` if that is given."""
     items = _items(x)
-    if any(map(_is_picture, items)):
+    if any(map(is_picture, items)):
         return True
     if not all(isinstance(item, np.ndarray) and item.ndim in (2, 3) for item in items):
         return False
@@ -96,7 +96,7 @@ def _open(x: Any, threads: int | None) -> "Batch":
 
 def _items(x: Any) -> list[Any]:
     """Those of `x` that might be pictures."""
-    if _is_picture(x):
+    if is_picture(x):
         return [x]
     if hasattr(x, "dtype"):  # an array, or a column of a table
         return list(x) if getattr(x.dtype, "kind", "") in ("O", "U", "T") and getattr(x, "ndim", 0) == 1 else []
@@ -105,7 +105,7 @@ def _items(x: Any) -> list[Any]:
     return list(x)
 
 
-def _is_picture(item: Any) -> bool:
+def is_picture(item: Any) -> bool:
     return isinstance(item, str | PathLike | _BYTES) or hasattr(item, "read") or _is_pillow_image(item)
 
 
@@ -123,7 +123,7 @@ def _is_pillow_image(item: Any) -> bool:
 def _paths(item: Any, name: str) -> list[str]:
     if isinstance(item, str | PathLike):
         return readers.images_at(item)
-    if not _is_picture(item) and not isinstance(item, np.ndarray):
+    if not is_picture(item) and not isinstance(item, np.ndarray):
         raise DataError(
             f"{name} is of type {type(item).__name__}, and not a path, a Pillow image, bytes, a file or an array"
         )

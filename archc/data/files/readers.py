@@ -2,13 +2,14 @@
 
 import os
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from archc.data.dataset import Dataset, Description, Split, Unreadable
+from archc.data.dataset import Dataset, Split, Unreadable
 from archc.data.files import depth
 from archc.data.files.held import Held
 from archc.data.files.listing import Entry, find_images, no_images_error
@@ -98,6 +99,8 @@ def read_entries(
     images = _decoded(batch, target, stated, skip_unreadable, memory)
     labels, parts = [entry.label for entry in entries], [entry.part for entry in entries]
     whole = Split(images, np.array(labels), np.array(batch.paths, object), groups_of(entries, batch))
+    if any(masks := [entry.mask for entry in entries]):
+        whole = replace(whole, masks=np.array(masks, object))
     rows = batch.readable_rows
     part_of_row = np.array(parts)[rows]
     rows_of_part = {part: rows[part_of_row == part] for part in np.unique(part_of_row).tolist()}
@@ -121,17 +124,6 @@ def read_entries(
 def groups_of(entries: Sequence[Entry], batch: "Batch") -> np.ndarray | None:
     """Those that the user gave, or else the patients of DICOM files."""
     return batch.patients if entries[0].group is None else np.array([entry.group for entry in entries])
-
-
-def describe_entries(
-    entries: Sequence[Entry], batch: "Batch", size: tuple[int, int] | None, least_side: int
-) -> Description:
-    readable = [entries[row] for row in batch.readable_rows]
-    labels = [entry.label for entry in readable if entry.part == "train"]
-    test_count = sum(entry.part == "test" for entry in readable)
-    shape = batch.choose(size, least_side).shape
-    pixels = sum(header.height * header.width for header in batch.headers.values())
-    return Description(shape, len(set(labels)), len(labels), test_count, file_pixels=pixels)
 
 
 def images_at(path: PathName) -> list[str]:

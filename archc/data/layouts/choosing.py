@@ -15,7 +15,8 @@ from archc.data.layouts.found import Found
 from archc.data.layouts.locating import NotFoundError
 from archc.data.layouts.tables import Listed, joined, list_table
 from archc.data.layouts.unpacking import is_archive
-from archc.data.layouts.words import UNLABELED, folded, is_container, some, split_along, split_of, vagueness
+from archc.data.layouts.words import UNLABELED, folded, is_container, split_along, split_of, vagueness
+from archc.data.naming import some
 from archc.errors import DataError
 
 _EXPORTS = ("metadata.csv", "metadata.jsonl", "_classes.csv")  # Hugging Face's and Roboflow's
@@ -94,7 +95,7 @@ def _add_listed_splits(tables: list[tuple[_Candidate, Listed]], found: Found) ->
         if len(own) != 1 or any(entry.part == part for entry in found.entries):
             continue
         (added,), (paths, classes, *_) = own, map(set, zip(*found.entries, strict=True))
-        files, labels, parts, _ = map(set, zip(*added.entries, strict=True))
+        files, labels, parts, *_ = map(set, zip(*added.entries, strict=True))
         if parts == {part} and paths.isdisjoint(files) and not classes.isdisjoint(labels):
             found.entries += added.entries
             found.notes += added.notes

@@ -8,7 +8,8 @@ from functools import lru_cache
 from archc.data.files.suffixes import is_image_name
 from archc.data.layout import Layout
 from archc.data.layouts.cells import NoLabelsError, Table
-from archc.data.layouts.words import folded, some, split_of, vagueness, words_of
+from archc.data.layouts.words import folded, split_of, vagueness, words_of
+from archc.data.naming import some
 
 # Without letter case and punctuation. A column with the role's own name wins over these.
 _HEADINGS = {

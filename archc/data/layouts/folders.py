@@ -4,7 +4,8 @@ from collections.abc import Collection
 
 from archc.data.files.listing import Entry, Folder, no_images_error, normal_label
 from archc.data.layouts.found import Found, disjoint
-from archc.data.layouts.words import UNLABELED, folded, is_plain_split, some, split_of, vagueness, words_of
+from archc.data.layouts.words import UNLABELED, folded, is_plain_split, split_of, vagueness, words_of
+from archc.data.naming import some
 from archc.errors import DataError
 
 Folders = dict[str, Folder]

@@ -1,10 +1,15 @@
 """What the readers of folders and tables return."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
 
 from archc.data.files.listing import Entry
 from archc.data.inventory import PassedOver
-from archc.data.layouts.words import some
+from archc.data.naming import some
+from archc.data.truth import Asked, Truth
 
 _MOST_NAMED_SINGLY = 20  # images of one folder
 
@@ -15,6 +20,8 @@ class Found:
     notes: list[str] = field(default_factory=list)
     passed_over: list[PassedOver] = field(default_factory=list)
     tables: list[str] = field(default_factory=list)  # that were read
+    task: str = "classes"
+    target_names: tuple[str, ...] = ()  # empty, for labels, if the entries' own are to be learnt
 
     def pass_over(self, kind: str, name: object, reason: str, images: int = 0) -> None:
         self.passed_over.append(PassedOver(kind, str(name), reason, images))
@@ -24,6 +31,19 @@ class Found:
             self.pass_over("images", f"in {folder}", reason, len(images))
         else:
             self.passed_over += [PassedOver("image", path, reason, 1) for path in images]
+
+    def truth(self, rows: Iterable[int], fitting: bool = True) -> Truth:
+        """Of these entries."""
+        given: dict[str, list[Any]] = {"train": []}
+        has_targets = self.task in ("number", "labels")
+        for entry in map(self.entries.__getitem__, rows):
+            given.setdefault(entry.part, []).append(entry.target if has_targets else entry.label)
+        if not given["train"]:
+            return Truth(self.task, {"train": np.array([], str)})
+        arrays = {
+            part: np.fromiter(own, object) if self.task == "labels" else np.array(own) for part, own in given.items()
+        }
+        return Truth.of(arrays, Asked(self.task, self.target_names, fitting))
 
     def check_classes(self) -> None:
         """Drops a split that shares no class with the training split, as its labels are then only placeholders."""

@@ -12,7 +12,8 @@ from urllib.parse import parse_qs, unquote, urlsplit
 
 from archc.data.files.listing import DEEPEST, Folder, is_visible, names_in, prefix_of, scan
 from archc.data.files.suffixes import is_image_name
-from archc.data.layouts.words import folded, some, split_along
+from archc.data.layouts.words import folded, split_along
+from archc.data.naming import some
 from archc.errors import DataError
 
 # Label Studio puts eight random digits before an uploaded file's name, and drops its odd characters.

@@ -14,7 +14,8 @@ from archc.data.layouts.columns import Columns, find_columns, is_label_studio, k
 from archc.data.layouts.found import Found
 from archc.data.layouts.locating import Locator
 from archc.data.layouts.rows import labels_of, parts_of
-from archc.data.layouts.words import UNLABELED, some
+from archc.data.layouts.words import UNLABELED
+from archc.data.naming import some
 from archc.errors import DataError
 
 

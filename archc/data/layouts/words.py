@@ -1,9 +1,7 @@
 """What the names of folders, files and columns say."""
 
 import re
-from collections.abc import Iterable
 from functools import lru_cache
-from itertools import islice
 
 from archc.data.dataset import SPLIT_BY_WORD
 from archc.data.files.listing import normal_label
@@ -18,7 +16,6 @@ _SPLITS = SPLIT_BY_WORD | {
 _CONTAINERS = "images?|imgs?|photos|pictures|pics|data|datasets?|files|masks|jpe?gs?|pngs?|jpegimages"
 _FILLERS = f"{_CONTAINERS}|sets?|split|labels?|list|dir|folder|final|v"
 _SPLIT_WORD = re.compile(f"({'|'.join(_SPLITS)})(?:{_FILLERS})?")
-_MOST_NAMED = 8
 
 
 def words_of(name: str) -> list[str]:
@@ -63,10 +60,3 @@ def is_container(name: str) -> bool:
 def folded(name: str) -> str:
     """The same for both of Unicode's forms and both letter cases, as on macOS, and for any kind of space."""
     return (name if name.isascii() else normal_label(name)).lower()
-
-
-def some(names: Iterable[object]) -> str:
-    """A list for a message."""
-    rest = iter(names)
-    first, more = ", ".join(map(str, islice(rest, _MOST_NAMED))), sum(1 for _ in rest)
-    return f"{first} and {more:,} more" if more else first
