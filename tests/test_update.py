@@ -8,7 +8,7 @@ from pictures import SMALL, run, striped_set, stripes, write_folders
 
 import archc
 from archc.fitting import refitting
-from archc.heads import kernel
+from archc.heads.targets import Targets
 
 BLEND = "Wk(3,8)-R2-GP2 + Cut(1,8)-R2-AP1-Blend"
 IMAGES, LABELS = striped_set(150, noise=90)
@@ -26,7 +26,7 @@ def saved(tmp_path_factory):
 @pytest.mark.parametrize(("text", "most_direct"), [(BLEND, 6000), ("Flip-Wk(3,8)-R2-GP2-Kernel", 0)])
 def test_an_update_is_the_solution_for_the_images_that_remain(text, most_direct, monkeypatch):
     monkeypatch.setattr(refitting, "_MOST_DIRECT", most_direct)
-    monkeypatch.setattr(kernel, "_FINAL_TOLERANCE", 1e-4)
+    monkeypatch.setattr(Targets, "tolerance", 1e-4)
     old = archc.fit(text, IMAGES[:120], LABELS[:120])
     result = archc.update(old, IMAGES[120:], LABELS[120:], remove=IMAGES[:20])
     new, (scored, before, after, *_) = result.model, result.scores["all"]

@@ -9,30 +9,28 @@ from archc.execution.sampling import chosen
 from archc.fitting.deciding import Decider, LeftOut
 from archc.heads.features import Choice
 from archc.heads.kernel import KernelFit
-from archc.heads.learning_curve import CurvePoint
-from archc.solvers.calibration import accuracies
+from archc.heads.learning_curve import CurvePoint, ScorePoint
 
 _PARTS = (8, 4, 2)  # that the images are dealt into
 _IMAGES_FOR_A_POINT = 1000  # smaller parts are fitted in turn, and averaged
 _MOST_SCORED = 3000
 
 
-def learning_curve(fit: KernelFit, choice: Choice, decider: Decider, whole: LeftOut) -> list[CurvePoint]:
+def learning_curve(fit: KernelFit, choice: Choice, decider: Decider, whole: LeftOut) -> list[CurvePoint | ScorePoint]:
     """After `finish`. `whole` gives the last point."""
     labels, groups, curve = decider.targets.values, decider.groups, []
     scorable = np.isin(np.arange(len(labels)), whole.numbers[chosen(0, whole.numbers, _MOST_SCORED / len(labels))])
     for count in _PARTS:
-        if count > groups.max() + 1 or len(labels) < count * decider.targets.outputs:
+        if count > groups.max() + 1 or len(labels) < count * len(decider.targets.classes):
             continue
         dealt, points = folds(labels, count, decider.seed, groups), []
         for index in range(min(count, -(-_IMAGES_FOR_A_POINT * count // len(labels)))):
             if (others := scorable & (dealt != index)).any():
                 scored = LeftOut(*fit.part(dealt == index).scores_of_others(fit, others, choice))
-                scores = decider.correction(scored)(scored.scores)
-                points.append(((dealt == index).sum(), *accuracies(scores, labels[scored.numbers])))
+                points.append(decider.curve_point((dealt == index).sum(), scored, corrected=False))
         if points:
-            images, plain, balanced = map(fmean, zip(*points, strict=True))
-            curve.append(CurvePoint(round(images), plain, balanced))
+            images, *figures = map(fmean, zip(*points, strict=True))
+            curve.append(points[0]._make([round(images), *figures]))
     last = whole.take(scorable[whole.numbers])
     images = len(labels) if fit.is_direct else len(labels) - round(fmean(mask.sum() for mask in decider.masks))
-    return [*curve, CurvePoint(images, *accuracies(last.scores, labels[last.numbers]))]
+    return [*curve, decider.curve_point(images, last, corrected=True)]

@@ -1,5 +1,6 @@
-"""From a classifier's scores to decisions: balancing, the classes' weights and thresholds, set on left-out scores."""
+"""From a classifier's scores to answers: balancing, thresholds and intervals, all set on left-out scores."""
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -10,10 +11,14 @@ from numpy import ndarray
 from archc.data import folds
 from archc.data.splits import dominant
 from archc.heads.aims import Aims
-from archc.heads.targets import ClassLabels
-from archc.heads.thresholds import Threshold, thresholds_for
+from archc.heads.columns import Columns
+from archc.heads.features import Choice
+from archc.heads.learning_curve import CurvePoint, ScorePoint
+from archc.heads.readout import ClassReadout, Readout
+from archc.heads.targets import Targets
+from archc.heads.thresholds import thresholds_for
 from archc.solvers.balancing import correction
-from archc.solvers.calibration import Correction
+from archc.solvers.calibration import Correction, accuracies
 
 _FOLDS = 5
 
@@ -30,24 +35,24 @@ class LeftOut(NamedTuple):
 
 class Decision(NamedTuple):
     correction: Correction
-    thresholds: tuple[Threshold, ...]  # on corrected scores
+    readout: Readout  # of corrected scores
+    frequencies: ndarray | None = None  # of the classes, as the probabilities assume them
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Decider:
+class Decider(ABC):
     """Its arrays have an entry for each image's number."""
 
-    targets: ClassLabels
+    targets: Targets
     groups: ndarray
     held_out: ndarray
-    frequencies: ndarray  # of the classes, in the fit
     aims: Aims
     seed: int
     only_held_out: bool = False  # filters that have seen an image's label flatter its score
 
     @property
     def needs_scores(self) -> bool:
-        return self.targets.balanced or bool(self.aims.recall)
+        return self.targets.needs_scores or bool(self.aims.recall)
 
     @cached_property
     def masks(self) -> list[ndarray]:
@@ -62,13 +67,58 @@ class Decider:
             masks.append(mask & (np.bincount(labels[mask], minlength=len(sizes)) < sizes)[labels])
         return [mask for mask in masks if mask.any()]
 
+    @abstractmethod
+    def decision(self, left_out: LeftOut) -> Decision: ...
+
+    @abstractmethod
+    def rejudged(self, choice: Choice, validation: LeftOut, readout: Readout) -> Choice:
+        """With the figures of the final answers, from the corrected scores of validation images."""
+
+    @abstractmethod
+    def curve_point(self, images: int, scored: LeftOut, corrected: bool) -> CurvePoint | ScorePoint:
+        """Of a fit on so many images, whose scores may be `corrected` already."""
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class ColumnDecider(Decider):
+    targets: Columns
+    weights: ndarray
+
+    def decision(self, left_out: LeftOut) -> Decision:
+        if not len(left_out.numbers):  # nothing can be left out, so nothing is known to beat the mean
+            left_out = LeftOut(np.arange(len(self.weights)), np.zeros_like(self.targets.truth))
+        return Decision(Correction.none(np.ones(self.targets.outputs)), self.targets.readout(*left_out, self.weights))
+
+    def rejudged(self, choice: Choice, validation: LeftOut, readout: Readout) -> Choice:
+        return choice._replace(validation_score=self._score(validation, readout))
+
+    def curve_point(self, images: int, scored: LeftOut, corrected: bool) -> ScorePoint:
+        return ScorePoint(images, self._score(scored, self.decision(scored).readout))
+
+    def _score(self, scored: LeftOut, readout: Readout) -> float:
+        return readout.predictions(scored.scores).score(self.targets.table[scored.numbers])
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class ClassDecider(Decider):
+    frequencies: ndarray  # of the classes, in the fit
+
     def decision(self, left_out: LeftOut) -> Decision:
         (numbers, scores), classes = left_out, self.targets.classes
         corrected, labels = self.correction(left_out), self.targets.values[numbers]
         wanted = self.aims.recalls_of(classes)
-        if not wanted:
-            return Decision(corrected, ())
-        return Decision(corrected, thresholds_for(wanted, corrected(scores), labels, self.groups[numbers], classes))
+        thresholds = thresholds_for(wanted, corrected(scores), labels, self.groups[numbers], classes) if wanted else ()
+        return Decision(corrected, ClassReadout(classes, thresholds), corrected.frequencies)
+
+    def rejudged(self, choice: Choice, validation: LeftOut, readout: Readout) -> Choice:
+        if not (self.targets.balanced or self.aims.factors):
+            return choice
+        plain, balanced = accuracies(validation.scores, self.targets.values[validation.numbers])
+        return choice._replace(validation_accuracy=plain, validation_balanced_accuracy=balanced)
+
+    def curve_point(self, images: int, scored: LeftOut, corrected: bool) -> CurvePoint:
+        scores = scored.scores if corrected else self.correction(scored)(scored.scores)
+        return CurvePoint(images, *accuracies(scores, self.targets.values[scored.numbers]))
 
     def correction(self, left_out: LeftOut) -> Correction:
         labels, corrected = self.targets.values[left_out.numbers], Correction.none(self.frequencies)

@@ -101,7 +101,7 @@ class Executor:
         elif isinstance(stage, FitBanks):
             self._fit_banks(stage, program, threads)
         elif isinstance(stage, FitHead):
-            return self._fit_head(stage.head, threads)
+            return self._fit_head(stage.head, program, threads)
         return []
 
     def _full_pass(self, stage: FullPass, program: Program, threads: int) -> None:
@@ -135,14 +135,14 @@ class Executor:
         self.banks.update(zip(solve.banks, filters, strict=True))
         self.checkpoints.save(solve, self.banks)
 
-    def _fit_head(self, head: Head, threads: int) -> list[FittedHead]:
+    def _fit_head(self, head: Head, program: Program, threads: int) -> list[FittedHead]:
         training, seed = self.images.training, self.context.settings.seed
         storage = next(((p.kept, p.spills) for p in self.plan.placements if p.subject == KernelOf(head)), (0, False))
         features = Features(
-            head=head, targets=training.targets, groups=training.groups_by_number, weights=training.weights_by_number,
-            problem=self.plan.problem, seed=seed, threads=threads,
+            head=head, targets=training.targets_by_number, groups=training.groups_by_number,
+            weights=training.weights_by_number, problem=self.plan.problem, seed=seed, threads=threads,
             sum=lambda task: self.images.labelled.sum(task, threads, _ignore),
-            report=self.context.progress.update, kernel_storage=storage,
+            report=self.context.progress.update, kernel_storage=storage, program=program,
         )  # fmt: skip
         fit, scoring = head_kind(head).fit(features), self.scoring
         decider = training.decider(self.images.whole, seed, head.filters_see_labels)

@@ -11,21 +11,20 @@ from archc.heads.classifiers import FittedClassifier
 from archc.heads.familiarity import Familiarity
 from archc.heads.features import Choice
 from archc.heads.kernel import KernelFit
-from archc.heads.learning_curve import CurvePoint
+from archc.heads.learning_curve import CurvePoint, ScorePoint
 from archc.heads.linear import LinearFit
-from archc.heads.thresholds import Threshold
+from archc.heads.readout import Readout
 from archc.plan.graph import Head
 from archc.plan.problem import Problem
 from archc.plan.sizes import candidate_centres
-from archc.solvers.calibration import accuracies
 
 
 class FittedHead(NamedTuple):
     head: Head
     choice: Choice
     classifier: FittedClassifier | None = None
+    readout: Readout | None = None
     frequencies: ndarray | None = None  # of the classes, as its probabilities assume them
-    thresholds: tuple[Threshold, ...] = ()
     centres: ndarray | None = None  # their numbers
     left_out: LeftOut | None = None  # as the classifier would score them
     familiarity: Familiarity | None = None
@@ -38,11 +37,11 @@ class Scoring:
     outer: list[ndarray] = field(default_factory=list)  # masks by number: the head is also tuned without each in turn
     out_of_fold: bool = False
     sketching: bool = False
-    folds: list[tuple[LeftOut, tuple[Threshold, ...]]] = field(default_factory=list)  # for each of `outer`
+    folds: list[tuple[LeftOut, Readout]] = field(default_factory=list)  # for each of `outer`
     left_out: LeftOut | None = None
     novelty: ndarray | None = None  # by number, as a fit without the image finds it
     sketches: ndarray | None = None  # of the features, by number
-    curve: list[CurvePoint] | None = None
+    curve: list[CurvePoint | ScorePoint] | None = None
 
     @staticmethod
     def serves_outer_folds(head: Head, problem: Problem) -> bool:
@@ -56,20 +55,20 @@ def finished_head(
 ) -> FittedHead:
     """With left-out scores if its decisions need them, or if `scores` are asked for."""
     classifier = fit.finish(choice)
-    numbers, raw = left_out = _left_out(fit, choice, decider, scores)
-    corrected, thresholds = decider.decision(left_out)
-    if (decider.targets.balanced or decider.aims.factors) and (held_out := decider.held_out[numbers]).any():
-        plain, balanced = accuracies(corrected(raw[held_out]), decider.targets.values[numbers[held_out]])
-        choice = choice._replace(validation_accuracy=plain, validation_balanced_accuracy=balanced)
+    raw = _left_out(fit, choice, decider, scores)
+    corrected, readout, frequencies = decider.decision(raw)
+    left_out = raw._replace(scores=corrected(raw.scores))
+    if (held_out := decider.held_out[left_out.numbers]).any():
+        choice = decider.rejudged(choice, left_out.take(held_out), readout)
     return FittedHead(
         head.weighted(choice.block_weights), choice,
         replace(classifier, weights=classifier.weights * corrected.slopes, bias=corrected(classifier.bias)),
-        corrected.frequencies, thresholds, fit.centres if isinstance(fit, KernelFit) else None,
-        LeftOut(numbers, corrected(raw)) if len(numbers) else None,
+        readout, frequencies, fit.centres if isinstance(fit, KernelFit) else None,
+        left_out if len(left_out.numbers) else None,
     )  # fmt: skip
 
 
-def outer_fold(fit: KernelFit, mask: ndarray, decider: Decider) -> tuple[LeftOut, tuple[Threshold, ...]]:
+def outer_fold(fit: KernelFit, mask: ndarray, decider: Decider) -> tuple[LeftOut, Readout]:
     """The images under the mask choose nothing. Where that is exact, each is scored with only its group left out."""
     rest = fit.part(~mask)
     choice = rest.choose()
@@ -81,8 +80,8 @@ def outer_fold(fit: KernelFit, mask: ndarray, decider: Decider) -> tuple[LeftOut
     else:
         scored = LeftOut(*rest.scores_of_others(fit, mask, choice))
         others = _left_out(rest, choice, decider)
-    corrected, thresholds = decider.decision(others)
-    return scored._replace(scores=corrected(scored.scores)), thresholds
+    corrected, readout, _ = decider.decision(others)
+    return scored._replace(scores=corrected(scored.scores)), readout
 
 
 def _left_out(fit: KernelFit | LinearFit, choice: Choice, decider: Decider, anyway: bool = False) -> LeftOut:

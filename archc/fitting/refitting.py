@@ -7,7 +7,7 @@ import numpy as np
 from numpy import ndarray
 
 from archc.data.splits import numbered
-from archc.fitting.deciding import Decider, LeftOut
+from archc.fitting.deciding import ClassDecider, Decider, LeftOut
 from archc.fitting.head_fitting import FittedHead, finished_head
 from archc.heads.aims import Aims
 from archc.heads.classifiers import Embedding
@@ -62,7 +62,7 @@ class Refitting:
             heads.append(fitted)
         return heads[0], heads[1]
 
-    def _fit(self, centres: Centres, threads: int, kept: float) -> tuple[KernelFit, Decider]:
+    def _fit(self, centres: Centres, threads: int, kept: float) -> tuple[KernelFit, ClassDecider]:
         (vectors, sources, classes), originals = centres, centres.sources.take(~centres.sources.copies)
         count, groups, order = len(originals.labels), numbered(originals.groups), np.argsort(originals.hashes)
         numbers = count + order[np.searchsorted(originals.hashes, sources.hashes, sorter=order)]
@@ -75,7 +75,7 @@ class Refitting:
             kernel_storage=(kept, False),
         )  # fmt: skip
         sizes, everyone = np.bincount(sources.labels, sources.weights), np.ones(len(vectors), bool)
-        decider = Decider(
+        decider = ClassDecider(
             targets=targets, groups=groups, held_out=originals.unseen, frequencies=sizes / sizes.sum(),
             aims=self.aims, seed=self.settings.seed, only_held_out=True,
         )  # fmt: skip

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -15,10 +16,11 @@ from archc.data.images import Scan, concatenate, resident_bytes, subset
 from archc.data.splits import numbered
 from archc.execution.shard import Shard
 from archc.execution.shifting import Shifting
-from archc.fitting.deciding import Decider
+from archc.fitting.deciding import ClassDecider, ColumnDecider, Decider
 from archc.heads.aims import Aims
+from archc.heads.columns import Columns
 from archc.heads.sources import Sources
-from archc.heads.targets import ClassLabels
+from archc.heads.targets import Targets
 from archc.language import Shape
 from archc.plan.problem import Problem, validation_size
 from archc.runtimes.protocol import Runtime
@@ -29,7 +31,7 @@ _RARE_VALIDATION_IMAGES = 25  # of each class, where they set the decisions
 @dataclass(frozen=True, eq=False, kw_only=True)
 class TrainingSet:
     images: Images
-    targets: ClassLabels  # of one class, if the images came without labels
+    targets: Targets
     held_out: ndarray  # true for validation images
     groups: ndarray
     fingerprints: ndarray
@@ -41,7 +43,7 @@ class TrainingSet:
     paths: Sequence[str] = ()  # relative to the data, if the images came from files
 
     @classmethod
-    def of(cls, splits: Sequence[GroupedSplit], targets: ClassLabels, seed: int, **more: Any) -> "TrainingSet":
+    def of(cls, splits: Sequence[GroupedSplit], targets: Targets, seed: int, **more: Any) -> "TrainingSet":
         """From the training split and any validation split. Without that, whole groups are held out, stratified."""
         count, images = len(splits[0]), concatenate([split.images for split in splits])
         prints, labels = np.concatenate([split.fingerprints for split in splits]), targets.values
@@ -58,7 +60,11 @@ class TrainingSet:
             numbers=numbers,
             **more,
         )
-        return whole if held_out.any() or targets.outputs == 1 else whole._with_holdout(seed)
+        return whole if held_out.any() or not targets.supervises else whole._with_holdout(seed)
+
+    @cached_property
+    def targets_by_number(self) -> Targets:
+        return self.targets.take(np.argsort(self.numbers))
 
     @property
     def groups_by_number(self) -> ndarray:
@@ -73,7 +79,7 @@ class TrainingSet:
     @property
     def needs_scores(self) -> bool:
         """Whether decisions are set on the scores of images that were left out."""
-        return self.targets.balanced or bool(self.aims.recall)
+        return self.targets.needs_scores or bool(self.aims.recall)
 
     def shard(self, copies: int, seed: int) -> Shard:
         """Its images, followed by so many shifted copies of each that is not held out. No pixel is read."""
@@ -92,20 +98,20 @@ class TrainingSet:
         pictures = np.column_stack([self.fingerprints["content"], labels.astype(np.uint64)])[order]
         order = order[np.sort(np.unique(pictures, return_index=True, axis=0)[1])]
         rows = np.sort(order[stratified_sample(labels[order], count, seed, least_each)])
-        images, targets = runtime.fetch(self.images, rows), ClassLabels(labels[rows], self.targets.classes)
+        images, targets = runtime.fetch(self.images, rows), replace(self.targets.take(rows), balanced=False)
         part = replace(self, images=images, targets=targets, groups=self.groups[rows], unlabeled=None)
         part = replace(part, aims=Aims(), weights=None, paths=())
         prints = self.fingerprints[rows]
         return replace(part, fingerprints=prints, numbers=canonical_numbers(prints))._with_holdout(seed)
 
     def decider(self, whole: Shard, seed: int, only_held_out: bool) -> Decider:
-        order, weights = np.argsort(self.numbers), self.weights_by_number
+        targets, weights = self.targets_by_number, self.weights_by_number
+        common: dict[str, Any] = {"groups": self.groups_by_number, "held_out": self.held_out[np.argsort(self.numbers)]}
+        common |= {"aims": self.aims, "seed": seed, "only_held_out": only_held_out}
+        if isinstance(targets, Columns):
+            return ColumnDecider(targets=targets, weights=weights, **common)
         sizes = np.bincount(whole.labels, weights[whole.numbers % len(weights)])
-        return Decider(
-            targets=self.targets._replace(values=self.targets.values[order]), groups=self.groups[order],
-            held_out=self.held_out[order], frequencies=sizes / sizes.sum(), aims=self.aims, seed=seed,
-            only_held_out=only_held_out,
-        )  # fmt: skip
+        return ClassDecider(targets=targets, frequencies=sizes / sizes.sum(), **common)
 
     def sources(self, centres: ndarray, unseen: ndarray, complete: bool) -> Sources:
         """Of centres with these numbers. `unseen` is a mask of rows."""
@@ -119,20 +125,20 @@ class TrainingSet:
     def problem(self, test: Images | None = None) -> Problem:
         return Problem(
             Shape(*self.images.shape[1:]),
-            self.targets.outputs,
+            len(self.targets.classes),
             len(self.images),
             int(self.held_out.sum()),
             0 if self.unlabeled is None else len(self.unlabeled),
             0 if test is None else len(test),
             sum(resident_bytes(images) for images in (self.images, self.unlabeled, test) if images is not None),
             self.needs_scores,
-            self.targets.outputs > 1,
+            self.targets.supervises or self.targets.task != "classes",
             self.images.dtype.itemsize,
         )
 
     def digest(self, scan: Scan) -> str:
         unlabeled = None if self.unlabeled is None else np.concatenate(scan(fingerprints_of, self.unlabeled))
-        about = self.fingerprints, unlabeled, self.held_out, self.groups, *map(np.asarray, self.targets)
+        about = self.fingerprints, unlabeled, self.held_out, self.groups, *self.targets.arrays
         return digest_of(self.images, *about)
 
     def _with_holdout(self, seed: int) -> "TrainingSet":

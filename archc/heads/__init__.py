@@ -1,10 +1,14 @@
-"""Targets, and for each kind of classifier how it is fitted on features, applied, stored and exported."""
+"""Each task's targets and answers, and how each kind of classifier is fitted, applied, stored and exported."""
 
 from typing import NamedTuple
 
 from archc.heads.classifiers import FittedClassifier, KernelClassifier, LinearClassifier
+from archc.heads.columns import Columns
 from archc.heads.kernel import KernelFit
+from archc.heads.labels import LabelReadout, Labels
 from archc.heads.linear import LinearFit
+from archc.heads.numbers import NumberReadout, Numbers
+from archc.heads.readout import ClassReadout, Readout
 from archc.language import Blend, CappedKernel, Kernel, Logit, Ridge
 from archc.plan.graph import Head
 
@@ -22,6 +26,8 @@ HEAD_KINDS: dict[type, HeadKind] = {
     CappedKernel: _KERNEL,
     Blend: _KERNEL,
 }
+COLUMNS: dict[str, type[Columns]] = {"number": Numbers, "labels": Labels}
+READOUTS: dict[str, type[Readout]] = {"classes": ClassReadout, "number": NumberReadout, "labels": LabelReadout}
 
 
 def head_kind(head: Head) -> HeadKind:

@@ -24,6 +24,7 @@ class Aims:
     class_weight: str = "auto"
     factors: Mapping[str, float] = field(default_factory=dict)  # on the classes' odds
     recall: Mapping[str, float] = field(default_factory=dict)
+    false_alarm_rate: float | None = None  # of the anomaly task; None for the usual one
 
     def __post_init__(self) -> None:
         if self.class_weight not in ("auto", "balanced", "none"):
@@ -34,6 +35,23 @@ class Aims:
         for label, share in self.recall.items():
             if not isinstance(share, Real) or not 0 < float(share) <= 1:
                 raise SettingsError(f"the recall of {label} must be above 0 and at most 1, such as 0.95, not {share!r}")
+        if (rate := self.false_alarm_rate) is not None and not (isinstance(rate, Real) and 0 < float(rate) < 1):
+            raise SettingsError(f"the false-alarm rate must be above 0 and below 1, such as 0.05, not {rate!r}")
+
+    @classmethod
+    def for_task(
+        cls, task: str, class_weight: ClassWeight, recall: Any, false_alarm_rate: float | None, labels: ndarray
+    ) -> "Aims":
+        """Refuses what the task has no use for."""
+        if false_alarm_rate is not None and task != "anomaly":
+            raise SettingsError(f"a false-alarm rate is for the anomaly task, but the task here is {task}")
+        if task == "classes":
+            return cls.of(class_weight, recall, labels)
+        if recall or class_weight not in ("auto", "none", None):
+            raise SettingsError(
+                f"{'a recall' if recall else 'a class weight'} is for classes, but the task here is {task}"
+            )
+        return cls("none", false_alarm_rate=false_alarm_rate)
 
     @classmethod
     def of(cls, class_weight: ClassWeight, recall: Any, labels: ndarray) -> "Aims":

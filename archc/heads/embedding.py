@@ -21,13 +21,13 @@ _ODD_WEIGHT = 0.6  # what a mirror negates is mostly pose, which says less about
 
 @dataclass(frozen=True, eq=False)
 class Embed(Sample):
-    """Collects their points and labels instead, and whether each is held out."""
+    """Collects their points instead, and whether each is held out."""
 
     embedding: Embedding
 
     def __call__(self, shard: Shard, rows: ndarray) -> Totals:
         points = self.embedding(shard.stores[self.head].read(rows), 16).astype(np.float16)
-        return shard.to_collect(rows, points=points, labels=shard.labels[rows], held_out=shard.held_out[rows])
+        return shard.to_collect(rows, points=points, held_out=shard.held_out[rows])
 
 
 def fit_embedding(features: Features) -> Embedding:

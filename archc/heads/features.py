@@ -9,6 +9,7 @@ import numpy as np
 from numpy import ndarray
 
 from archc.execution.feature_tasks import Moments, Sample
+from archc.execution.program import Program
 from archc.execution.shard import Task, Totals, collected
 from archc.heads.targets import Targets
 from archc.plan.graph import Head
@@ -31,6 +32,7 @@ class Choice(NamedTuple):
     validation_loss: float | None = None
     validation_balanced_accuracy: float | None = None
     block_weights: tuple[float, ...] = ()  # of a kernel's blocks of features, if it has several
+    validation_score: float | None = None  # of numbers R², and of labels the mean average precision
 
     def judged(self, score: ValidationScore) -> "Choice":
         return self._replace(
@@ -44,13 +46,14 @@ class Choice(NamedTuple):
 @dataclass(frozen=True, kw_only=True)
 class Features:
     head: Head
-    targets: Targets
+    targets: Targets  # by number
     groups: ndarray  # by number, of the images that are not shifted copies
     weights: ndarray  # of the same, with a mean of one
     problem: Problem
     seed: int
     threads: int
     sum: Callable[[Task], Totals]
+    program: Program | None = None  # from images to maps, for a head that stores no features
     report: Callable[[float], None]  # hears the share of the classifier's work that is done
     kernel_storage: tuple[float, bool]  # the share of a kernel matrix to keep, and whether to spill the rest
 

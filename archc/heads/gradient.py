@@ -28,9 +28,11 @@ class Gradient(FeatureTask):
     with_held_out: bool
     weights: ndarray  # of the images, by number; shifted copies have their original's
     left_out: ndarray | None = None  # by number: images, and their shifted copies, that are scored instead too
+    table: ndarray | None = None  # by number: what the squared error aims at, if not the classes' indicators
 
     def __call__(self, shard: Shard, rows: ndarray) -> Totals:
         features, labels = shard.stores[self.head].read(rows), shard.labels[rows]
+        truth = labels if self.table is None else self.table[shard.numbers[rows] % len(self.table)]
         counted, classes = self.with_held_out | ~shard.held_out[rows], len(self.members[0].bias)
         if self.left_out is not None:
             counted &= ~self.left_out[shard.numbers[rows] % len(self.left_out)]
@@ -42,14 +44,14 @@ class Gradient(FeatureTask):
             for part in self._parts(rows, weights.shape[1]):
                 block = features[part]
                 scores = row_dots(block, weights, classes, first) + bias
-                losses, errors = (_cross_entropy if self.logistic else _squared_error)(scores, labels[part])
+                losses, errors = (_cross_entropy if self.logistic else _squared_error)(scores, truth[part])
                 errors *= shares[part, None]
                 add_products(block, combinations=(as_vectors(errors, len(errors)), gradient), first=first)
                 mean_scores[part] += scores / len(self.members)
                 totals["loss"] += (losses * shares[part]).sum(dtype=float)
                 totals["bias"][index] += errors.sum(0)
             totals[index] = gradient[:classes]
-        return totals | shard.to_collect(rows, ~counted, scores=mean_scores[~counted], labels=labels[~counted])
+        return totals | shard.to_collect(rows, ~counted, scores=mean_scores[~counted])
 
 
 def _cross_entropy(scores: ndarray, labels: ndarray) -> tuple[ndarray, ndarray]:
@@ -63,7 +65,6 @@ def _cross_entropy(scores: ndarray, labels: ndarray) -> tuple[ndarray, ndarray]:
     return np.log(totals) + scores.max(1) - scores[truth], errors
 
 
-def _squared_error(scores: ndarray, labels: ndarray) -> tuple[ndarray, ndarray]:
-    errors = scores.copy()
-    errors[np.arange(len(labels)), labels] -= 1
+def _squared_error(scores: ndarray, truth: ndarray) -> tuple[ndarray, ndarray]:
+    errors = scores - (truth if truth.ndim == 2 else truth[:, None] == np.arange(scores.shape[1]))
     return np.square(errors).sum(1) / 2, errors

@@ -1,4 +1,4 @@
-"""The kernel classifier: whiten partly, scale to unit length, and regress class indicators on a Gaussian kernel."""
+"""The kernel classifier: whiten partly, scale to unit length, and regress the targets on a Gaussian kernel."""
 
 from dataclasses import replace
 from functools import partial
@@ -8,6 +8,7 @@ from numpy import ndarray
 
 from archc.execution.shard import collected
 from archc.heads.classifiers import Embedding, KernelClassifier
+from archc.heads.columns import Columns
 from archc.heads.embedding import Embed, fit_embedding
 from archc.heads.features import Choice, Features
 from archc.heads.kernel_choice import KernelChooser, Points
@@ -18,11 +19,11 @@ from archc.solvers.kernel_ridge import KernelMatrix, KernelRidge
 from archc.solvers.windows import unit_rows
 from archc.support.threads import in_order
 
-_TRIAL_TOLERANCE, _FINAL_TOLERANCE = 0.15, 0.08
+_TRIAL_TOLERANCE = 0.15
 
 
 class KernelFit:
-    """Up to its limit, all images are centres. Of more, half the centres are a fair sample and half hard cases."""
+    """Up to its limit, all images are centres. Of more, a fair sample is; for classes, half are hard cases."""
 
     def __init__(self, features: Features, embedded: tuple[Embedding, Points] | None = None) -> None:
         classifier = features.head.architecture.classifier
@@ -67,13 +68,13 @@ class KernelFit:
         self._ridge = self._ridge_on_centres(choice)
         training = self._points.training
         self._ridge.solve(training, _TRIAL_TOLERANCE)
-        return choice.judged(self._chooser.judged(self._ridge.later_outputs, self._points.values[training:]))
+        return choice.judged(self._chooser.judged(self._ridge.later_outputs, self._points.truth[training:]))
 
     def finish(self, choice: Choice) -> KernelClassifier:
         """Fit on all centres, those held out included."""
         self._weigh_blocks(choice)
         self._ridge = self._ridge or self._ridge_on_centres(choice)
-        return self._classifier(self._ridge.solve(len(self._points), _FINAL_TOLERANCE), choice)
+        return self._classifier(self._ridge.solve(len(self._points), self._features.targets.tolerance), choice)
 
     def scores_without(self, masks: list[ndarray], choice: Choice) -> tuple[ndarray, ndarray]:
         """After `finish`: numbers under the masks, and their scores from a fit without their mask or its copies.
@@ -90,7 +91,7 @@ class KernelFit:
         else:
             outputs = np.zeros_like(self._ridge.weights)
             for part in parts:
-                outputs[part] = self._ridge.outputs_without(part, _FINAL_TOLERANCE)
+                outputs[part] = self._ridge.outputs_without(part, self._features.targets.tolerance)
             outputs = outputs[wanted]
         return numbers[wanted], np.float32(choice.sharpness) * self._chooser.scores(outputs)
 
@@ -126,8 +127,9 @@ class KernelFit:
         held_out = collected(totals, "held_out")
         held_out &= held_out.cumsum() <= self._most // 4
         order = np.lexsort((np.random.default_rng(features.seed).random(len(held_out)), held_out))
-        vectors, values, numbers = (collected(totals, name) for name in ("points", "labels", "numbers"))
-        return embedding, Points(vectors, values, numbers, held_out, np.ones_like(held_out)).take(order)
+        vectors, numbers = collected(totals, "points"), collected(totals, "numbers")
+        truth = features.targets.truth[numbers % len(features.groups)]
+        return embedding, Points(vectors, truth, numbers, held_out, np.ones_like(held_out)).take(order)
 
     def _new_chooser(self) -> KernelChooser:
         return KernelChooser(self._features, self._points, self._embedding.even_axes, _block_of_axes(self._embedding))
@@ -146,12 +148,13 @@ class KernelFit:
 
     def _ridge_on_centres(self, choice: Choice) -> DirectRidge | KernelRidge:
         if len(self._points) > self._most:
-            self._drop_easy_points(choice)
+            self._points = self._points.take(np.delete(np.arange(len(self._points)), self._spare_points(choice)))
+            self._chooser.points = self._points  # so that the dropped ones are freed
         return self._ridge_on(len(self._points), choice)
 
     def _ridge_on(self, count: int, choice: Choice) -> DirectRidge | KernelRidge:
         features, kernel = self._features, (self._points.vectors[:count], self._embedding.even_axes, choice.width)
-        targets = self._chooser.targets(self._points.values[:count])
+        targets = self._chooser.targets(self._points.truth[:count])
         penalties = self._chooser.penalties(choice.penalty, self._points)[:count]
         if self.known_root is not None:
             return ExtendedRidge(self.known_root, *kernel, targets, penalties, features.threads)
@@ -165,18 +168,19 @@ class KernelFit:
             KernelMatrix(*kernel, *features.kernel_storage, features.threads), targets, penalties, report
         )
 
-    def _drop_easy_points(self, choice: Choice) -> None:
+    def _spare_points(self, choice: Choice) -> ndarray:
         """Those that a classifier on the fair sample already gets right by the widest margins."""
         points, fair = self._points, self._most // 2
+        if isinstance(self._features.targets, Columns):  # a regression on its worst residuals would learn the noise
+            return np.arange(self._most - int(points.held_out.sum()), points.training)
         others = slice(fair, points.training)
         first = self._classifier(self._ridge_on(fair, choice).solve(fair, _TRIAL_TOLERANCE), choice)
         scores = self._scores_of(first, points.vectors[others])
-        truth = points.values[others, None] == np.arange(scores.shape[1])
+        truth = points.truth[others, None] == np.arange(scores.shape[1])
         margins = scores[truth] - np.where(truth, -np.inf, scores).max(1)
         easy = fair + np.argsort(margins, kind="stable")[self._most - fair - int(points.held_out.sum()) :]
-        points.fair[others] = ~np.isin(points.values[others], points.values[easy])
-        self._points = points.take(np.delete(np.arange(len(points)), easy))
-        self._chooser.points = self._points  # so that the dropped ones are freed
+        points.fair[others] = ~np.isin(points.truth[others], points.truth[easy])
+        return easy
 
 
 def _block_of_axes(embedding: Embedding) -> ndarray:

@@ -9,6 +9,7 @@ from numpy import ndarray
 from scipy import linalg
 
 from archc.data import stratified_sample
+from archc.heads.columns import Columns
 from archc.heads.features import Choice, Features
 from archc.kernels.similarity import dot_products, gaussian
 from archc.language import Blend
@@ -30,7 +31,7 @@ class Points:
     """Embedded images, shuffled so that any run is a fair sample, but with the validation images last."""
 
     vectors: ndarray  # float16
-    values: ndarray  # of the targets
+    truth: ndarray  # as the targets have it
     numbers: ndarray
     held_out: ndarray
     fair: ndarray  # whether a point is there whatever its scores are
@@ -39,7 +40,7 @@ class Points:
         return Points(*(column[rows] for column in vars(self).values()))
 
     def __len__(self) -> int:
-        return len(self.values)
+        return len(self.numbers)
 
     @property
     def training(self) -> int:
@@ -51,25 +52,26 @@ class KernelChooser:
         """`blocks` has each axis's block."""
         self._features, self.points, self._even, self._blocks = features, points, even, blocks
         self._blends = isinstance(features.head.architecture.classifier, Blend)
-        sizes = np.bincount(points.values, self._weights(points), features.problem.classes)
-        self.bias = (sizes / sizes.sum()).astype(np.float32)
+        self.bias = features.targets.mean(points.truth, self._weights(points))
 
     def penalties(self, penalty: float, points: Points) -> ndarray:
         """A point that counts twice has half the penalty."""
         return np.clip(penalty / self._weights(points), *_PENALTY_RANGE)
 
-    def targets(self, values: ndarray) -> ndarray:
-        return self._features.targets.matrix(values) - self.bias[:-1]
+    def targets(self, truth: ndarray) -> ndarray:
+        return self._features.targets.centred(truth, self.bias)
 
     def scores(self, outputs: ndarray) -> ndarray:
         return self._features.targets.completed(outputs) + self.bias
 
-    def judged(self, outputs: ndarray, values: ndarray) -> ValidationScore:
-        return self._features.targets.judged(self.scores(outputs), values)
+    def judged(self, outputs: ndarray, truth: ndarray) -> ValidationScore:
+        return self._features.targets.judged(self.scores(outputs), truth)
 
     def by_leaving_out(self) -> Choice:
         """The blocks' weights; and for a Blend all else too, with its score if no image was left over."""
         head, choice = self._features.head, _USUAL_BLEND if self._blends else _USUAL
+        if isinstance(self._features.targets, Columns):
+            choice = choice._replace(sharpness=1)
         weights = np.ones(len(head.blocks))
         if not self._blends:
             weights[np.array(head.blocks) < max(head.blocks)] = _SUMMARY_WEIGHT
@@ -78,11 +80,11 @@ class KernelChooser:
         if few is None:
             return choice
         vectors, groups = few.vectors.astype(np.float32), self._features.groups[few.numbers]
-        blending = Blending(vectors, self._even, self._blocks, len(weights), self.targets(few.values), groups)
+        blending = Blending(vectors, self._even, self._blocks, len(weights), self.targets(few.truth), groups)
         if choice.block_weights:
             weights = blending.weights(
                 weights, choice.width, self.penalties(choice.penalty, few),
-                lambda outputs: self._features.targets.loss_gradient(self.scores(outputs), few.values),
+                lambda outputs: self._features.targets.loss_gradient(self.scores(outputs), few.truth),
             )  # fmt: skip
             choice = choice._replace(block_weights=tuple(weights.tolist()))
         if not self._blends:
@@ -90,7 +92,7 @@ class KernelChooser:
 
         @cache
         def score(width: float, penalty: float) -> ValidationScore:
-            return self.judged(blending.fit(weights, width, self.penalties(penalty, few)).outputs, few.values)
+            return self.judged(blending.fit(weights, width, self.penalties(penalty, few)).outputs, few.truth)
 
         choice = _searched(choice, lambda width, penalty: score(width, penalty).loss, 2.5)
         return choice.judged(score(choice.width, choice.penalty)) if len(few) == len(self.points) else choice
@@ -102,7 +104,7 @@ class KernelChooser:
             return choice
         count, validation = min(training, KERNEL_TRIAL), slice(training, training + KERNEL_TRIAL)
         vectors = np.vstack([points.vectors[:count], points.vectors[validation]]).astype(np.float32)
-        dots, targets = dot_products(vectors, vectors[:count], self._even), self.targets(points.values[:count])
+        dots, targets = dot_products(vectors, vectors[:count], self._even), self.targets(points.truth[:count])
         matrix_of = lru_cache(1)(lambda width: gaussian(width, *dots))
 
         def loss(width: float, penalty: float) -> float:
@@ -110,7 +112,7 @@ class KernelChooser:
             square.flat[:: count + 1] += self.penalties(penalty, points)[:count]
             factor = linalg.cho_factor(square.T, overwrite_a=True, check_finite=False)
             weights = linalg.cho_solve(factor, targets, check_finite=False)
-            return self.judged(matrix_of(width)[count:] @ weights, points.values[validation]).loss
+            return self.judged(matrix_of(width)[count:] @ weights, points.truth[validation]).loss
 
         return _searched(choice, loss, 1.6)
 
@@ -119,7 +121,8 @@ class KernelChooser:
 
     def _few(self) -> Points | None:
         originals = np.flatnonzero(self.points.numbers < len(self._features.groups))
-        count, values = weighing_rows(len(originals), self._blends), self.points.values[originals]
+        classes = self._features.targets.values
+        count, values = weighing_rows(len(originals), self._blends), classes[self.points.numbers[originals]]
         if count >= len(np.unique(values)):
             originals = originals[stratified_sample(values, count, self._features.seed, _IMAGES_OF_A_RARE_CLASS)]
         few = self.points.take(originals[:count])

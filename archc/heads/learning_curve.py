@@ -7,3 +7,10 @@ class CurvePoint(NamedTuple):
     images: int
     accuracy: float
     balanced_accuracy: float
+
+
+class ScorePoint(NamedTuple):
+    """Of numbers or labels."""
+
+    images: int
+    score: float  # R², or the mean average precision

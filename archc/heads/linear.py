@@ -7,6 +7,7 @@ from numpy import ndarray
 
 from archc.execution.shard import collected
 from archc.heads.classifiers import LinearClassifier
+from archc.heads.columns import Columns
 from archc.heads.features import Choice, Features
 from archc.heads.gradient import Gradient, Member
 from archc.kernels.narrow import as_vectors
@@ -29,7 +30,8 @@ class LinearFit:
 
     def __init__(self, features: Features) -> None:
         self._features = features
-        self._logistic = isinstance(features.head.architecture.classifier, Logit)
+        self._table = features.targets.truth if isinstance(features.targets, Columns) else None
+        self._logistic = isinstance(features.head.architecture.classifier, Logit) and self._table is None
         self._mean, self._factor = features.standardisation
         self._members = members(features.head, features.problem.images)
         rows = sample_rows(features.problem.images, len(self._mean))
@@ -39,13 +41,13 @@ class LinearFit:
         self._evaluations = 0
         self._with_held_out = False
         self._left_out: ndarray | None = None
-        start = np.zeros((len(self._mean) + len(self._members), features.problem.classes), np.float32)
+        start = np.zeros((len(self._mean) + len(self._members), features.targets.outputs), np.float32)
         self._path = RidgePath(self._evaluate, start)
 
     def choose(self) -> Choice:
         usual = len(self._mean) / len(self._members) * (1.0 if self._logistic else 4.0)
         if not self._features.problem.validation:
-            return Choice(usual / 16, 1.0 if self._logistic else 6.0)
+            return Choice(usual / 16, 1.0 if self._logistic or self._table is not None else 6.0)
         trials: dict[float, tuple[ValidationScore, ndarray]] = {}
 
         def loss(penalty: float) -> float:
@@ -94,10 +96,10 @@ class LinearFit:
         )
         head, shares = self._features.head, self._features.weights
         totals = self._features.sum(
-            Gradient(head, classifiers, self._logistic, self._with_held_out, shares, self._left_out)
+            Gradient(head, classifiers, self._logistic, self._with_held_out, shares, self._left_out, self._table)
         )
-        self._held_out = collected(totals, "scores"), collected(totals, "labels")
         self._scored = collected(totals, "numbers")
+        self._held_out = collected(totals, "scores"), self._features.targets.truth[self._scored % len(shares)]
         self._evaluations += 1
         self._features.report(min(self._evaluations / LOSS_EVALUATIONS, 0.95))
         gradients = (

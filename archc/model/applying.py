@@ -14,10 +14,10 @@ from archc.errors import DataError, SettingsError
 from archc.execution.inference import Extractor
 from archc.heads.classifiers import FittedClassifier
 from archc.heads.familiarity import Familiarity, textures_of
+from archc.heads.predictions import ByImage
 from archc.heads.thresholds import decided
 from archc.layers.kind import Weights
 from archc.model.parts import ModelParts
-from archc.model.predictions import Predictions
 from archc.pretrained.backbones import Backbones
 from archc.runtimes.protocol import Report, Runtime
 
@@ -40,11 +40,9 @@ class Applicable(ModelParts):
         return {**vars(self), "_extractors": {}}
 
 
-def predictions_of(model: Applicable, images: Images, runtime: Runtime) -> Predictions:
-    """In float32."""
-    return Predictions.joined(
-        [part for (part,) in runtime.apply(partial(_predictions, [model], 32, True), images, None)]
-    )
+def predictions_of(model: Applicable, images: Images, runtime: Runtime) -> Any:
+    """In float32. The record is that of the model's task."""
+    return ByImage.joined([part for (part,) in runtime.apply(partial(_predictions, [model], 32, True), images, None)])
 
 
 def scores_of(model: Applicable, images: Images, runtime: Runtime) -> ndarray:
@@ -55,22 +53,23 @@ def scores_of(model: Applicable, images: Images, runtime: Runtime) -> ndarray:
 
 def predict_together(
     models: Sequence[Applicable], images: Images, runtime: Runtime, report: Report = None, novelty: bool = True
-) -> list[Predictions]:
+) -> list[Any]:
     """For models of one fit, with shared layers computed once."""
-    bits = 32 if any(model.backbones.stages for model in models) else 16  # a second run of those would cost more
+    # Only a class is the same after rounding. And a second run of a backbone would cost more than 16 bits save.
+    bits = 32 if any(model.backbones.stages or model.task != "classes" for model in models) else 16
     parts = runtime.apply(partial(_predictions, models, bits, novelty), images, report)
-    return [Predictions.joined(of_one_model) for of_one_model in zip(*parts, strict=True)]
+    return [ByImage.joined(of_one_model) for of_one_model in zip(*parts, strict=True)]
 
 
 def _predictions(
     models: Sequence[Applicable], bits: int, with_novelty: bool, images: Images, threads: int, report: Report
-) -> list[Predictions]:
+) -> list[ByImage]:
     """What 16-bit products leave as a close call is scored again in float32, as `predict_proba` does."""
     with_novelty = with_novelty and all(model.familiarity for model in models)
     textures = np.concatenate(scan(textures_of, images, threads)) if with_novelty else None
     predictions = []
     for model, outputs in zip(models, _scores(models, bits, with_novelty, images, threads, report), strict=True):
-        scores, novelty = np.split(outputs, [len(model.classes)], 1)
+        scores, novelty = np.split(outputs, [outputs.shape[1] - with_novelty], 1)
         if bits == 16:
             close = decided(scores, model.classes, model.thresholds)[1] < _CLOSE_CALL
             close |= (np.abs(novelty - 1) < _CLOSE_NOVELTY).any(1)
@@ -81,7 +80,7 @@ def _predictions(
         found = None
         if model.familiarity and textures is not None:
             found = model.familiarity.with_textures(novelty[:, 0], textures)
-        predictions.append(Predictions.of(scores, model.classes, model.thresholds, found))
+        predictions.append(model.readout.predictions(scores, found))
     return predictions
 
 
@@ -106,7 +105,7 @@ def _finite_scores(
 def _scores(
     models: Sequence[Applicable], bits: int, novelty: bool, images: Images, threads: int, report: Report
 ) -> list[ndarray]:
-    """For each model, a column for each class; and with `novelty`, one more for that."""
+    """For each model, a column for each score; and with `novelty`, one more for that."""
     first = models[0]
     if len(models) == 1:
         extractor = first.extractor(bits)

@@ -9,13 +9,12 @@ from numpy import ndarray
 
 from archc.data import Preprocessing
 from archc.data.scale import LARGEST_SCALED_PEAK, PixelScale
-from archc.heads import head_kind
+from archc.heads import READOUTS, head_kind
 from archc.heads.aims import Aims
 from archc.heads.classifiers import KernelClassifier
 from archc.heads.familiarity import Familiarity
 from archc.heads.features import Choice
 from archc.heads.sources import Sources
-from archc.heads.thresholds import Threshold
 from archc.language import Shape, parse, shapes
 from archc.layers import banks_from_arrays, banks_to_arrays
 from archc.model.parts import ModelParts
@@ -30,6 +29,8 @@ _CHANNELS_WITHOUT_WEIGHTS = 1 << 22
 def contents_of(model: ModelParts) -> tuple[dict[str, Any], dict[str, ndarray]]:
     """Without timings or anything else of this machine, so that the same fit gives the same bytes."""
     scale, choice = model.scale._asdict(), model.choice._asdict()
+    if model.choice.validation_score is None:
+        del choice["validation_score"]
     facts = {
         "architecture": str(model.architecture),
         "settings": {"seed": int(model.settings.seed), "optimize": bool(model.settings.optimize)},
@@ -37,7 +38,8 @@ def contents_of(model: ModelParts) -> tuple[dict[str, Any], dict[str, ndarray]]:
         "scale": {name: scale[name] for name in ("gain", "peak", "dtype", "signed", "black", "white")},
         "choice": {name: None if value is None else np.array(value, float).tolist() for name, value in choice.items()},
         "aims": model.aims.to_dict(),
-        "thresholds": [threshold._asdict() for threshold in model.thresholds],
+        **({} if model.task == "classes" else {"task": model.task}),
+        **model.readout.to_dict(),
     }
     optional = {
         "channels": np.array([model.scale.means, model.scale.factors]) if model.scale.means else None,
@@ -45,7 +47,7 @@ def contents_of(model: ModelParts) -> tuple[dict[str, Any], dict[str, ndarray]]:
         "seen": model.seen,
     }
     arrays = {"classes": model.classes} | {name: array for name, array in optional.items() if array is not None}
-    arrays |= model.backbones.store()
+    arrays |= model.backbones.store() | model.readout.store()
     arrays |= banks_to_arrays(model.head.banks, model.banks) | (model.classifier.store() if model.classifier else {})
     records = {name: record for name in ("sources", "familiarity") if (record := getattr(model, name))}
     for record in records.values():
@@ -74,8 +76,10 @@ def model_from(facts: Mapping[str, Any], arrays: Mapping[str, ndarray]) -> Model
     classifier = (
         head_kind(head).fitted.restore(head, classes.size, stored) if classes.size or "bias" in arrays else None
     )
-    if classes.ndim != 1 or classes.dtype.kind not in "biuU" or not 1 != len(set(classes.tolist())) == len(classes):
+    if classes.ndim != 1 or classes.dtype.kind not in "biuU" or len(set(classes.tolist())) != len(classes):
         raise ValueError("its classes are not two or more distinct names or integers")
+    if (task := facts.get("task", "classes")) not in READOUTS:
+        raise ValueError(f"its task is none of {', '.join(READOUTS)}")
 
     def optional(name: str, *sides: int | None, dtype: type = np.float64) -> ndarray | None:
         return stored.array(name, *sides, dtype=dtype) if name in facts.get("optional", ()) else None
@@ -92,30 +96,21 @@ def model_from(facts: Mapping[str, Any], arrays: Mapping[str, ndarray]) -> Model
         banks=banks,
         backbones=Backbones.restore(head.backbones, stored),
         classifier=classifier,
-        classes=classes,
+        readout=READOUTS[task].restore(classes, facts, stored),
         class_frequencies=optional("frequencies", classes.size),
         seen=optional("seen", None, dtype=np.uint64),
         choice=choice,
         aims=Aims(**facts.get("aims", {})),
         sources=sources,
-        thresholds=tuple(_threshold(classes, **each) for each in facts.get("thresholds", ())),
         familiarity=Familiarity.restore(head, stored) if "familiarity" in facts.get("optional", ()) else None,
         settings=Settings(seed=facts["settings"]["seed"], optimize=bool(facts["settings"]["optimize"])),
     )
 
 
-def _choice(block_weights: Sequence[Any] = (), **facts: Any) -> Choice:
+def _choice(block_weights: Sequence[Any] = (), validation_score: Any = None, **facts: Any) -> Choice:
     numbers: dict[str, Any] = {name: value and checked_number(value, name) for name, value in facts.items()}
+    numbers["validation_score"] = validation_score and _signed(validation_score, "validation_score")
     return Choice(**numbers, block_weights=tuple(checked_number(weight, "a weight") for weight in block_weights))
-
-
-def _threshold(classes: ndarray, label: str, recall_interval: Sequence[Any], **facts: Any) -> Threshold:
-    low, high = (checked_number(end, "an interval") for end in recall_interval)
-    for name, value in facts.items():
-        checked_number(value, name)
-    if label not in classes.astype(str).tolist() or not 0 < facts["probability"] < 1:
-        raise ValueError("a threshold is no probability of one of its classes")
-    return Threshold(label=label, recall_interval=(low, high), **facts)
 
 
 def _scale(facts: Mapping[str, Any], channels: ndarray | None, preprocessing: Preprocessing) -> PixelScale:

@@ -15,12 +15,13 @@ from archc.data.files.pictures import are_pictures, listed, read_pictures
 from archc.errors import DataError, SettingsError
 from archc.execution.inference import Extractor
 from archc.heads.classifiers import KernelClassifier
+from archc.heads.labels import LabelReadout
+from archc.heads.readout import ClassReadout
 from archc.heads.sources import Sources
 from archc.language import Architecture, Branch, Shape, parse
 from archc.model.applying import Applicable, classifier_of, predict_together, predictions_of, scores_of
 from archc.model.file import read_model, write_model
 from archc.model.onnx import export
-from archc.model.predictions import Predictions
 from archc.plan.graph import Head, Output
 from archc.plan.lowering import distinct_layers, lower_network
 from archc.plan.ops import Pretrained, Product
@@ -43,19 +44,28 @@ class Model(Applicable):
 
     @public()
     def predict(self, images: Any, *, cluster: Any = None) -> ndarray:
-        """Each image's most probable class, unless a threshold for a wanted recall decides otherwise."""
+        """Each image's most probable class, unless a threshold for a wanted recall decides otherwise.
+
+        For numbers its value, or N × targets if there are several. For labels N × labels, true where one is present.
+        """
         with runtime_for(cluster, self.settings.threads) as runtime:
-            return predict_together([self], self.checked(images, runtime), runtime, novelty=False)[0].labels
+            return predict_together([self], self.checked(images, runtime), runtime, novelty=False)[0].answers
 
     @public()
     def predict_proba(self, images: Any, *, cluster: Any = None) -> ndarray:
-        """N × classes."""
+        """N × classes, or N × labels."""
+        self.require("predict_proba", "classes", "labels")
         with runtime_for(cluster, self.settings.threads) as runtime:
-            return softmax(scores_of(self, self.checked(images, runtime), runtime))
+            scores = scores_of(self, self.checked(images, runtime), runtime)
+        return (
+            self.readout.predictions(scores).probabilities
+            if isinstance(self.readout, LabelReadout)
+            else softmax(scores)
+        )
 
     @public()
-    def predictions(self, images: Any, *, cluster: Any = None) -> Predictions:
-        """The labels, the probabilities and the unfamiliar flags, from one pass."""
+    def predictions(self, images: Any, *, cluster: Any = None) -> Any:
+        """All that the model says, from one pass: the answers, their probabilities or intervals, and the flags."""
         with runtime_for(cluster, self.settings.threads) as runtime:
             return predictions_of(self, self.checked(images, runtime), runtime)
 
@@ -104,13 +114,15 @@ class Model(Applicable):
     def export(self, path: str | PathLike[str], *, unfamiliar: bool = False) -> None:
         """Write an ONNX model that takes raw pixels, N×H×W×C in float32, and gives `predict_proba`.
 
-        With `unfamiliar`, that flag is a second output.
+        For numbers it gives `value`, `low` and `high`, and for labels also `present`. With `unfamiliar`, that flag is
+        a further output.
         """
         export(self, Path(path), unfamiliar=unfamiliar)
 
     @public()
     def reweighted(self, weights: Sequence[float]) -> "Model":
         """With each class's odds multiplied by its weight, and without thresholds."""
+        self.require("reweighting")
         classifier, factors = classifier_of(self), np.array(weights, float)
         if (
             factors.shape != self.classes.shape
@@ -124,7 +136,7 @@ class Model(Applicable):
             zip(self.classes.astype(str).tolist(), factors * self.aims.factors_of(self.classes), strict=True)
         )
         return replace(
-            self, classifier=replace(classifier, bias=classifier.bias + offsets), thresholds=(),
+            self, classifier=replace(classifier, bias=classifier.bias + offsets), readout=ClassReadout(self.classes),
             class_frequencies=None if known is None else shares, aims=replace(self.aims, factors=by_name, recall={}),
         )  # fmt: skip
 
@@ -159,6 +171,7 @@ class Model(Applicable):
 
     def kernel_with_sources(self) -> tuple[KernelClassifier, Sources]:
         """Unless it does not hold all of its training images, which raises SettingsError with the reason."""
+        self.require("a record of the training images")
         classifier = classifier_of(self)
         if not isinstance(classifier, KernelClassifier):
             cause = "its classifier is linear; fit it with a preset, or a string that ends in Kernel or Blend"
@@ -180,14 +193,17 @@ class Model(Applicable):
 
     def assumptions(self) -> dict[str, Any]:
         """Ready for JSON."""
-        thresholds = {"thresholds": [each._asdict() for each in self.thresholds]} if self.thresholds else {}
+        if self.task != "classes":
+            return {"task": self.task, "target_names": self.target_names} | self.readout.to_dict()
+        thresholds = self.readout.to_dict() if self.thresholds else {}
         if self.class_frequencies is None:
             return {"class_frequencies": None} | thresholds
         names = self.classes.astype(str).tolist()
         return {"class_frequencies": dict(zip(names, self.class_frequencies.tolist(), strict=True))} | thresholds
 
     def __repr__(self) -> str:
-        return f"<archc model {self.architecture}: {self.input_shape} images, {len(self.classes)} classes>"
+        answers = f"{len(self.classes)} {self.task}" if self.task in ("classes", "labels") else self.task
+        return f"<archc model {self.architecture}: {self.input_shape} images, {answers}>"
 
     def _head_at(self, layer: int | str) -> Head:
         places = distinct_layers(self.architecture, self.input_shape)

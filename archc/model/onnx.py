@@ -4,6 +4,9 @@ import json
 from functools import cache, partial
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
+
+import numpy as np
 
 from archc.errors import SettingsError
 from archc.execution.feature_layout import FeatureLayout, Rows
@@ -13,7 +16,7 @@ from archc.model.parts import ModelParts
 from archc.plan.graph import Graph
 from archc.plan.ops import Chain
 from archc.plan.passes import share_networks
-from archc.support.onnx_builder import Builder, Port, Value
+from archc.support.onnx_builder import Builder, Output, Port, Value
 from archc.support.output_files import write_whole
 
 
@@ -36,27 +39,34 @@ def export(model: ModelParts, path: Path, unfamiliar: bool = False) -> None:
 
     images: Port = ("images", ["batch", "height", "width", model.input_shape.channels])
     features = FeatureLayout(head).assemble(map(maps, head.chains), _OnnxRows(graph))
-    flags = {"unfamiliar": _unfamiliar(model, graph, features, pixels)} if unfamiliar else {}
     if model.classifier is None:
-        proto = graph.finish(images, ("features", ["batch", head.features]), features, **flags)
+        outputs = {"features": Output(features, ["batch", head.features])}
     else:
-        probabilities = graph.op("Softmax", model.classifier.export(graph, features), axis=1)
-        proto = graph.finish(images, ("probabilities", ["batch", len(model.classes)]), probabilities, **flags)
+        outputs = model.readout.export(graph, model.classifier.export(graph, features))
+    if unfamiliar:
+        outputs["unfamiliar"] = Output(_unfamiliar(model, graph, features, pixels), ["batch"], np.bool_)
+    proto = graph.finish_all(images, outputs)
     proto.producer_name, proto.producer_version = "archc", version("archc")
     metadata = {
         "architecture": str(model.architecture),
-        "classes": json.dumps(model.classes.tolist()),
+        "task": model.task,
+        **{name: json.dumps(fact) for name, fact in _about(model).items()},
         "preprocessing": json.dumps(model.preprocessing.to_dict()),
     }
-    if model.thresholds:
-        names = model.classes.astype(str).tolist()
-        metadata["thresholds"] = json.dumps([t._asdict() | {"column": names.index(t.label)} for t in model.thresholds])
     for key, value in metadata.items():
         proto.metadata_props.add(key=key, value=value)
     write_whole(path, proto.SerializeToString())
 
 
+def _about(model: ModelParts) -> dict[str, Any]:
+    if model.task != "classes":
+        return {"target_names": model.target_names} | model.readout.to_dict()
+    thresholds = [each._asdict() | {"column": model.target_names.index(each.label)} for each in model.thresholds]
+    return {"classes": model.classes.tolist()} | ({"thresholds": thresholds} if thresholds else {})
+
+
 def _unfamiliar(model: ModelParts, graph: Builder, features: Value, pixels: Value) -> Value:
+    model.require("the unfamiliar flag", "classes", "number", "labels")
     if model.familiarity is None:
         raise SettingsError(
             "this model cannot tell unfamiliar images, since it was fitted without labels or its file is of format "

@@ -8,10 +8,12 @@ from numpy import ndarray
 from archc.data import Preprocessing
 from archc.data.levels import usual_levels
 from archc.data.scale import PixelScale
+from archc.errors import SettingsError
 from archc.heads.aims import Aims
 from archc.heads.classifiers import FittedClassifier
 from archc.heads.familiarity import Familiarity
 from archc.heads.features import Choice
+from archc.heads.readout import ClassReadout, Readout
 from archc.heads.sources import Sources
 from archc.heads.thresholds import Threshold
 from archc.language import Architecture, Shape
@@ -30,7 +32,7 @@ class ModelParts:
     banks: Banks
     backbones: Backbones
     classifier: FittedClassifier | None  # None if it was fitted without labels, for its features alone
-    classes: ndarray  # in the order of `predict_proba`'s columns
+    readout: Readout
     class_frequencies: ndarray | None  # that the probabilities assume; None for the training images', unrecorded
     seen: ndarray | None  # the sorted hashes of the labelled images of the fit, if they were recorded
     choice: Choice
@@ -38,8 +40,32 @@ class ModelParts:
     aims: Aims = field(default_factory=Aims)
     sources: Sources | None = None  # of a kernel's centres, if they were recorded
     familiarity: Familiarity | None = None  # if it was recorded
-    thresholds: tuple[Threshold, ...] = ()
     stages: dict[str, float] = field(default_factory=dict)  # the seconds that each stage of the fit took
+
+    @property
+    def task(self) -> str:
+        return self.readout.task
+
+    @property
+    def classes(self) -> ndarray:
+        """In the order of the answers' columns: the classes, the labels, or the names of the numbers."""
+        return self.readout.names
+
+    @property
+    def target_names(self) -> list[str]:
+        """The same, as text."""
+        return self.classes.astype(str).tolist()
+
+    @property
+    def thresholds(self) -> tuple[Threshold, ...]:
+        """Of the classes with a wanted recall."""
+        return self.readout.thresholds if isinstance(self.readout, ClassReadout) else ()
+
+    def require(self, what: str, *tasks: str) -> None:
+        """Refuses `what` unless the model's task is one of these, or by default classes."""
+        if self.task not in (tasks := tasks or ("classes",)):
+            wanted = " or ".join(filter(None, (", ".join(tasks[:-1]), tasks[-1])))
+            raise SettingsError(f"{what} needs a model whose task is {wanted}, but this one's is {self.task}")
 
     @property
     def input_shape(self) -> Shape:

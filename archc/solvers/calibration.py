@@ -13,10 +13,10 @@ _Z_95 = NormalDist().inv_cdf(0.975)
 class ValidationScore(NamedTuple):
     """Of scores, on validation images."""
 
-    loss: float  # cross-entropy after sharpening: it ranks as accuracy does, with much less noise
+    loss: float  # of classes, cross-entropy after sharpening: it ranks as accuracy does, with much less noise
     sharpness: float  # the factor on the scores that calibrates them
-    accuracy: float
-    balanced_accuracy: float
+    accuracy: float | None = None  # of classes
+    balanced_accuracy: float | None = None
 
 
 class Correction(NamedTuple):

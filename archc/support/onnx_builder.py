@@ -1,6 +1,6 @@
 """Collects the nodes and constants of an ONNX graph."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy import ndarray
@@ -10,11 +10,17 @@ from archc.errors import ArchcError
 from archc.support.units import format_bytes
 
 OPSET = 18
-_FLOAT, _BOOL = 1, 9  # as onnx.TensorProto numbers them
+_TYPES: dict[type, int] = {np.float32: 1, np.bool_: 9, np.float64: 11}  # as onnx.TensorProto numbers them
 LARGEST_FILE = 2**31 - 2**24  # protobuf's limit, less room for the nodes and the class names
 
 Value = str  # the name of a tensor in the graph
 Port = tuple[str, list[int | str]]  # a name and a shape
+
+
+class Output(NamedTuple):
+    value: Value
+    shape: list[int | str]
+    dtype: type = np.float32
 
 
 class Builder:
@@ -31,8 +37,10 @@ class Builder:
         self._nodes.append(helper.make_node(kind, names, results, **attributes))
         return results[-1]
 
-    def finish(self, source: Port, target: Port, result: Value, **flags: Value) -> Any:
-        """`flags` are further outputs by their names, each true or false for every row of the batch."""
+    def finish(self, source: Port, target: Port, result: Value) -> Any:
+        return self.finish_all(source, {target[0]: Output(result, target[1])})
+
+    def finish_all(self, source: Port, results: dict[str, Output]) -> Any:
         from onnx import helper, numpy_helper
 
         size = sum(constant.nbytes for constant in self._constants.values())
@@ -41,10 +49,9 @@ class Builder:
                 f"this model's weights take {format_bytes(size)}, and an ONNX file holds at most "
                 f"{format_bytes(LARGEST_FILE)}; fit one with fewer features or kernel axes"
             )
-        inputs, outputs = ([helper.make_tensor_value_info(name, _FLOAT, shape)] for name, shape in (source, target))
-        outputs += [helper.make_tensor_value_info(name, _BOOL, target[1][:1]) for name in flags]
-        results = {target[0]: result, **flags}
-        nodes = [*self._nodes, *(helper.make_node("Identity", [value], [name]) for name, value in results.items())]
+        inputs = [helper.make_tensor_value_info(source[0], _TYPES[np.float32], source[1])]
+        outputs = [helper.make_tensor_value_info(name, _TYPES[own.dtype], own.shape) for name, own in results.items()]
+        nodes = [*self._nodes, *(helper.make_node("Identity", [own.value], [name]) for name, own in results.items())]
         graph = helper.make_graph(nodes, "archc", inputs, outputs)
         # The oldest file version that has this opset, so that older runtimes read it too.
         model = helper.make_model_gen_version(graph, opset_imports=[helper.make_opsetid("", OPSET)])
@@ -57,14 +64,19 @@ class Builder:
         return self.as_float(half)
 
     def as_float(self, given: Value | ndarray) -> Value:
-        return self.op("Cast", given, to=_FLOAT)
+        return self.cast(given, np.float32)
 
-    def _constant(self, given: ndarray | list[int] | float) -> Value:
-        """Equal ones are kept once: the mirrored pass repeats every filter."""
-        dtype = None if isinstance(given, ndarray) else np.int64 if isinstance(given, list) else np.float32
-        array = np.asarray(given, dtype)
-        array = array.astype(np.float32) if array.dtype == np.float64 else array
+    def cast(self, given: Value | ndarray, dtype: type) -> Value:
+        return self.op("Cast", given, to=_TYPES[dtype])
+
+    def exactly(self, array: ndarray) -> Value:
+        """A constant that keeps its type, even float64. Equal ones are kept once, as a mirrored pass's filters are."""
         digest = xxh3_128_hexdigest(np.ascontiguousarray(array).reshape(-1).view(np.uint8).data)
         name = f"{array.dtype}_{'x'.join(map(str, array.shape))}_{digest}"
         self._constants[name] = array
         return name
+
+    def _constant(self, given: ndarray | list[int] | float) -> Value:
+        dtype = None if isinstance(given, ndarray) else np.int64 if isinstance(given, list) else np.float32
+        array = np.asarray(given, dtype)
+        return self.exactly(array.astype(np.float32) if array.dtype == np.float64 else array)

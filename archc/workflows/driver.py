@@ -19,6 +19,7 @@ from archc.fitting.context import FitContext
 from archc.fitting.executor import Executor, HeldImages
 from archc.fitting.head_fitting import Scoring
 from archc.fitting.training_set import TrainingSet
+from archc.heads.readout import ClassReadout
 from archc.heads.sources import Sources
 from archc.language import Architecture
 from archc.layers.kind import Banks, Weights
@@ -107,12 +108,12 @@ def _models(run: Executor) -> Iterator[list[Model]]:
             Model(
                 **common, architecture=head.architecture, banks={prefix: run.banks[prefix] for prefix in head.banks},
                 backbones=run.context.backbones.only(head.backbones),
-                classifier=classifier, classes=training.targets.classes[: None if classifier else 0],
+                classifier=classifier, readout=readout or ClassReadout(training.targets.classes[:0]),
                 class_frequencies=frequencies, seen=seen, choice=choice, stages=run.seconds_for(head),
-                thresholds=thresholds, familiarity=familiarity,
-                sources=None if centres is None else sources(head, centres),
+                familiarity=familiarity,
+                sources=None if centres is None or training.targets.task != "classes" else sources(head, centres),
             )
-            for head, choice, classifier, frequencies, thresholds, centres, _, familiarity in finished
+            for head, choice, classifier, readout, frequencies, centres, _, familiarity in finished
         ]  # fmt: skip
 
 

@@ -1,7 +1,7 @@
 """Evaluations of a fit on its own images, from the scores that it gave them while they were left out."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 
 import numpy as np
 from numpy import ndarray
@@ -11,8 +11,8 @@ from archc.data.images import concatenate
 from archc.fitting.deciding import LeftOut
 from archc.fitting.head_fitting import Scoring
 from archc.fitting.training_set import TrainingSet
-from archc.heads.thresholds import Threshold
-from archc.model.predictions import Predictions
+from archc.heads.predictions import ByImage
+from archc.heads.readout import Readout
 from archc.results.evaluation import Evaluation
 
 
@@ -24,22 +24,21 @@ class OwnScores:
 
     def of_outer_folds(self, scored_on: str) -> Evaluation:
         rows, parts = zip(*(self._predictions(*fold) for fold in self.scoring.folds), strict=True)
-        return evaluation_of(self.splits[:1], np.concatenate(rows), Predictions.joined(parts), scored_on)
+        return evaluation_of(self.splits[:1], np.concatenate(rows), ByImage.joined(parts), scored_on)
 
-    def out_of_fold(self, thresholds: Sequence[Threshold]) -> Evaluation | None:
+    def out_of_fold(self, readout: Readout) -> Evaluation | None:
         if self.scoring.left_out is None:
             return None
-        return evaluation_of(self.splits, *self._predictions(self.scoring.left_out, thresholds), "out-of-fold")
+        return evaluation_of(self.splits, *self._predictions(self.scoring.left_out, readout), "out-of-fold")
 
-    def _predictions(self, left_out: LeftOut, thresholds: Sequence[Threshold]) -> tuple[ndarray, Predictions]:
+    def _predictions(self, left_out: LeftOut, readout: Readout) -> tuple[ndarray, ByImage]:
         """With their rows."""
         (numbers, scores), novelty = left_out, self.scoring.novelty
-        predictions = Predictions.of(scores, self.training.targets.classes, thresholds)
         rows = np.argsort(self.training.numbers)[numbers]
-        return rows, predictions if novelty is None else replace(predictions, novelty=novelty[numbers])
+        return rows, readout.predictions(scores, None if novelty is None else novelty[numbers])
 
 
-def evaluation_of(splits: Sequence[GroupedSplit], rows: ndarray, predictions: Predictions, name: str) -> Evaluation:
+def evaluation_of(splits: Sequence[GroupedSplit], rows: ndarray, predictions: ByImage, name: str) -> Evaluation:
     """Of those rows that the splits, joined, have; in their order."""
     whole, order = _joined(splits), np.argsort(rows)
     order = order[rows[order] < len(whole)]

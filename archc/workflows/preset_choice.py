@@ -13,6 +13,7 @@ from archc.execution.shifting import Shifting
 from archc.fitting.context import FitContext
 from archc.fitting.training_set import TrainingSet
 from archc.heads.classifiers import KernelClassifier
+from archc.heads.columns import Columns
 from archc.kernels.similarity import dot_products, gaussian
 from archc.language import Architecture, Shape
 from archc.model.model import Model
@@ -29,6 +30,7 @@ _BENEFIT_OF_DOUBT = 1.02  # where the trial cannot tell, Flip and Shift gain mor
 _PASSING_SHARE = 0.4  # of a class's own score: images that gain so much of it by a move now pass for that class
 _LEAST_OWN_SCORE = 0.15  # stands in for that of a class with too few images to have one
 _SIGNIFICANCE = 5  # standard errors; there are many pairs of classes
+_NOTABLE_LOSS, _COLUMN_SIGNIFICANCE = 0.1, 3  # of a number's or a label's squared error; and standard errors
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,7 @@ class PresetChoice:
             return model
 
         progress.note("trying whether mirrored images keep their class")
-        symmetries = _Symmetries(fitted(fast), trial)
+        symmetries = (_OfColumns if isinstance(trial.targets, Columns) else _OfClasses)(fitted(fast), trial)
         flip, shift = symmetries.mirror_helps(), False
         if self.preset.may_shift and not symmetries.shift_confuses(settings.seed):
             progress.note("trying whether shifted images do")
@@ -88,15 +90,43 @@ class PresetChoice:
 class _Symmetries:
     """Judged on a Flip model's features, by classifiers that leave out each image's group in turn."""
 
-    def __init__(self, model: Model, trial: TrainingSet) -> None:
+    def __init__(self, model: Model, trial: TrainingSet, truth: ndarray) -> None:
         assert isinstance(model.classifier, KernelClassifier)
         self._model, self._embedding, self._trial = model, model.classifier.embedding, trial
         self._width, self._even = model.choice.width, self._embedding.even_axes
-        self._truth = (trial.targets.values[:, None] == np.arange(trial.targets.outputs)).astype(np.float32)
+        self._truth = truth.astype(np.float32)
         self._shares = self._truth.mean(0)
         self._points = self._embedded(trial.images)
         self._dots = dot_products(self._points, self._points, self._even)
         self._plain = self._fit(gaussian(self._width, np.add(*self._dots)))
+
+    def _embedded(self, images: Images) -> ndarray:
+        return self._embedding(self._model.extractor(16).features(images, self._model.settings.cores), 16)
+
+    def _fit(self, matrix: ndarray) -> LeaveOut:
+        return LeaveOut(matrix, self._truth - self._shares, self._model.choice.penalty, self._trial.groups)
+
+
+class _OfColumns(_Symmetries):
+    def __init__(self, model: Model, trial: TrainingSet) -> None:
+        super().__init__(model, trial, trial.targets.truth)
+
+    def mirror_helps(self) -> bool:
+        """Not if it harms any one column, as it does an angle. The mean loss of many would not notice."""
+        fits = self._plain, self._fit(gaussian(self._width, *self._dots))
+        plain, flipped = (np.square(fit.outputs + self._shares - self._truth) for fit in fits)
+        losses = flipped - plain
+        limits = np.maximum(_NOTABLE_LOSS * plain.mean(0), _COLUMN_SIGNIFICANCE * losses.std(0) / len(losses) ** 0.5)
+        return bool(flipped.mean() < _BENEFIT_OF_DOUBT * plain.mean() and (losses.mean(0) <= limits).all())
+
+    def shift_confuses(self, seed: int) -> bool:
+        """The validation loss is left to tell."""
+        return False
+
+
+class _OfClasses(_Symmetries):
+    def __init__(self, model: Model, trial: TrainingSet) -> None:
+        super().__init__(model, trial, trial.targets.values[:, None] == np.arange(trial.targets.outputs))
 
     def mirror_helps(self) -> bool:
         if self._confuses(gaussian(self._width, np.subtract(*self._dots))):
@@ -109,12 +139,6 @@ class _Symmetries:
         count = len(self._points)
         moved = Shifting(range(count, 2 * count), seed).applied(self._trial.images, count + self._trial.numbers)
         return self._confuses(gaussian(self._width, self._embedded(moved) @ self._points.T))
-
-    def _embedded(self, images: Images) -> ndarray:
-        return self._embedding(self._model.extractor(16).features(images, self._model.settings.cores), 16)
-
-    def _fit(self, matrix: ndarray) -> LeaveOut:
-        return LeaveOut(matrix, self._truth - self._shares, self._model.choice.penalty, self._trial.groups)
 
     def _confuses(self, moved: ndarray) -> bool:
         """Whether some class's images, once moved, pass for another's. The mean loss would not notice a rare one."""

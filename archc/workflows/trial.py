@@ -20,10 +20,10 @@ from archc.fitting.context import FitContext
 from archc.fitting.head_fitting import Scoring
 from archc.fitting.training_set import TrainingSet, digest_of
 from archc.heads.aims import Aims, ClassWeight
+from archc.heads.predictions import ByImage
 from archc.heads.targets import ClassLabels
 from archc.language import Architecture
 from archc.model.applying import predict_together
-from archc.model.predictions import Predictions
 from archc.plan.lowering import lower_head
 from archc.pretrained.backbones import Backbones
 from archc.pretrained.memo import Memo
@@ -163,7 +163,7 @@ class Trial:
         assert result.model is not None
         own = OwnScores(self.splits, training, scoring)
         if scoring.out_of_fold:
-            result = replace(result, out_of_fold=own.out_of_fold(result.model.thresholds), learning_curve=scoring.curve)
+            result = replace(result, out_of_fold=own.out_of_fold(result.model.readout), learning_curve=scoring.curve)
         return result.scored(own.of_outer_folds(self._scored_on)) if masks else result
 
     def _scored_by_whole_fits(self, result: Result, folds: Sequence[OuterFold]) -> Result:
@@ -178,7 +178,7 @@ class Trial:
             assert fitted.evaluation is not None
             parts.append(fitted.evaluation.predictions.among(result.model.classes))
         rows = np.concatenate([fold.scored for fold in folds])
-        evaluation = evaluation_of(self.splits[:1], rows, Predictions.joined(parts), self._scored_on)
+        evaluation = evaluation_of(self.splits[:1], rows, ByImage.joined(parts), self._scored_on)
         return result.scored(evaluation).with_stage(self._scored_on, time.perf_counter() - start)
 
     @property

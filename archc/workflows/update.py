@@ -51,6 +51,7 @@ def update(
     a folder. A test split is not learnt, only scored. `remove` is paths as the model stores them or as they lie on
     disk, folders, names of classes, or images.
     """
+    model.require("an update")
     start, (classifier, old) = time.perf_counter(), model.kernel_with_sources()
     remove = listed(remove)
     if remove is not None and hasattr(remove, "__len__") and not len(remove):
@@ -152,24 +153,25 @@ def _typed_like(classes: ndarray, names: ndarray) -> ndarray:
 
 
 def _model(old: Model, fitted: FittedHead, sources: Sources, classes: ndarray, addition: Addition | None) -> Model:
+    assert fitted.readout
     references, names = (addition.references, addition.names) if addition else (None, classes[:0])
     labels = np.unique(names, return_inverse=True)[1]
     familiarity = old.familiarity and updated_familiarity(
         old.familiarity, sources.hashes, references, labels, old.settings.seed
     )
     return replace(
-        old, classifier=fitted.classifier, classes=classes, class_frequencies=fitted.frequencies, sources=sources,
-        thresholds=fitted.thresholds, familiarity=familiarity, seen=np.unique(sources.hashes), stages={},
+        old, classifier=fitted.classifier, readout=fitted.readout, class_frequencies=fitted.frequencies,
+        sources=sources, familiarity=familiarity, seen=np.unique(sources.hashes), stages={},
         choice=old.choice._replace(validation_accuracy=None, validation_loss=None, validation_balanced_accuracy=None),
     )  # fmt: skip
 
 
 def _answers(fitted: FittedHead, centres: Centres) -> ndarray:
     """For each image while it is left out: a class as text, or None if it cannot be."""
-    classes, answers = centres.classes, np.full(np.count_nonzero(~centres.sources.copies), None)
-    if fitted.left_out:
+    answers = np.full(np.count_nonzero(~centres.sources.copies), None)
+    if fitted.left_out and fitted.readout:
         numbers, scores = fitted.left_out
-        answers[numbers] = classes.astype(str)[decided(scores, classes, fitted.thresholds)[0]]
+        answers[numbers] = fitted.readout.predictions(scores).answers.astype(str)
     return answers
 
 
