@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from archc.heads.thresholds import Threshold, decided
 from archc.solvers.calibration import softmax
-from archc.solvers.figures import average_precisions, mean_of_known, r2
+from archc.solvers.figures import average_precisions, r2
 
 
 class ByImage(ABC):
@@ -127,4 +127,4 @@ class LabelPredictions(ByImage):
         return [self.names[order[own[order]]].tolist() for order, own in zip(orders, self.present, strict=True)]
 
     def score(self, truth: ndarray) -> float:
-        return mean_of_known(average_precisions(self.probabilities, truth))
+        return float(np.nanmean(average_precisions(self.probabilities, truth))) if truth.any() else 0

@@ -9,13 +9,14 @@ from typing import Any
 import numpy as np
 from numpy import ndarray
 
-from archc.data import Images, as_images, as_labels
+from archc.data import Images, as_images, as_labels, as_targets
 from archc.data.arrays import format_shape
 from archc.data.files.pictures import are_pictures, listed, read_pictures
 from archc.errors import DataError, SettingsError
 from archc.execution.inference import Extractor
 from archc.heads.classifiers import KernelClassifier
 from archc.heads.labels import LabelReadout
+from archc.heads.predictions import ByImage
 from archc.heads.readout import ClassReadout
 from archc.heads.sources import Sources
 from archc.language import Architecture, Branch, Shape, parse
@@ -48,8 +49,7 @@ class Model(Applicable):
 
         For numbers its value, or N × targets if there are several. For labels N × labels, true where one is present.
         """
-        with runtime_for(cluster, self.settings.threads) as runtime:
-            return predict_together([self], self.checked(images, runtime), runtime, novelty=False)[0].answers
+        return self._without_flags(images, cluster).answers
 
     @public()
     def predict_proba(self, images: Any, *, cluster: Any = None) -> ndarray:
@@ -76,9 +76,12 @@ class Model(Applicable):
 
     @public()
     def score(self, images: Any, labels: Any, *, cluster: Any = None) -> float:
-        """The accuracy, from 0 to 1. Labels are compared as text."""
-        predicted = self.predict(images, cluster=cluster)
-        return float(np.mean(predicted.astype(str) == self.known(as_labels(labels, len(predicted))).astype(str)))
+        """The accuracy, from 0 to 1, with labels compared as text. Or R², the mean average precision, or the AUROC."""
+        predictions = self._without_flags(images, cluster)
+        count = len(predictions.answers)
+        if self.task == "classes":
+            return predictions.score(self.known(as_labels(labels, count)))
+        return predictions.score(as_targets(labels, count, self.task, self.target_names))
 
     @public()
     def transform(self, images: Any, layer: int | str | None = None) -> ndarray:
@@ -204,6 +207,10 @@ class Model(Applicable):
     def __repr__(self) -> str:
         answers = f"{len(self.classes)} {self.task}" if self.task in ("classes", "labels") else self.task
         return f"<archc model {self.architecture}: {self.input_shape} images, {answers}>"
+
+    def _without_flags(self, images: Any, cluster: Any) -> ByImage:
+        with runtime_for(cluster, self.settings.threads) as runtime:
+            return predict_together([self], self.checked(images, runtime), runtime, novelty=False)[0]
 
     def _head_at(self, layer: int | str) -> Head:
         places = distinct_layers(self.architecture, self.input_shape)

@@ -23,9 +23,3 @@ def average_precisions(scores: ndarray, truth: ndarray) -> ndarray:
         return float((hits / calls).mean()) if len(found) else np.nan
 
     return np.array(list(map(of_column, scores.T, truth.T.astype(bool))))
-
-
-def mean_of_known(figures: ndarray) -> float:
-    """Without those that are NaN; 0 if all are."""
-    known = figures[~np.isnan(figures)]
-    return float(known.mean()) if len(known) else 0.0

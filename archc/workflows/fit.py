@@ -31,6 +31,7 @@ def fit(
     class_weight: ClassWeight = "auto",
     sample_weight: Any = None,
     recall: Mapping[Any, float] | None = None,
+    false_alarm_rate: float | None = None,
     pretrained: bool = True,
     time: str | float | None = None,
     progress: bool = False,
@@ -39,6 +40,8 @@ def fit(
 ) -> Model:
     """Fit a network on images and their labels. With None for those, it gives only features.
 
+    The `task` is "classes", "number" (N or N × k numbers), "labels" (N × k of 0 and 1, or a list of labels for each
+    image), or "anomaly" (good images alone, with a `false_alarm_rate`). Plain cases are recognised without it.
     `images` is an N×H×W or N×H×W×C array, or a list of paths, Pillow images, bytes, open files or arrays. Those are
     read as a folder's files are, with the options `size`, `resize` and `bit_depth`.
     `architecture` is a string, a syntax tree, the name of a preset, or None for the default preset.
@@ -53,7 +56,7 @@ def fit(
     The other options are `seed`, `threads`, `memory`, `optimize` and `cache`.
     """
     request, inputs = as_recipe(architecture, pretrained, time), Inputs.of_pair(images, labels, options)
-    if labels is None and needs_labels(request):
+    if labels is None and options.get("task") != "anomaly" and needs_labels(request):
         raise DataError("a preset, or a network with a Fisher C, needs labels")
 
     def run(runtime: Runtime, recipe: Recipe, side: int) -> Result:
@@ -61,7 +64,9 @@ def fit(
         train, weights = weighted(dataset.train, sample_weight)
         would_undo_them = class_weight == "auto" and favour_a_class(dataset.train.labels, sample_weight)
         given = replace(dataset, train=train), "none" if would_undo_them else class_weight, runtime, inputs.settings
-        with closing(Trial.of("", *given, progress, recall=recall, weights=weights)) as trial:
+        with closing(
+            Trial.of("", *given, progress, recall=recall, false_alarm_rate=false_alarm_rate, weights=weights)
+        ) as trial:
             return trial.run(recipe, labels is not None)
 
     with runtime_for(cluster, inputs.settings.threads) as runtime:

@@ -19,15 +19,16 @@ from archc.errors import DataError
 from archc.fitting.context import FitContext
 from archc.fitting.head_fitting import Scoring
 from archc.fitting.training_set import TrainingSet, digest_of
+from archc.heads import COLUMNS
 from archc.heads.aims import Aims, ClassWeight
 from archc.heads.predictions import ByImage
-from archc.heads.targets import ClassLabels
+from archc.heads.targets import ClassLabels, GoodParts, Targets
 from archc.language import Architecture
 from archc.model.applying import predict_together
 from archc.plan.lowering import lower_head
 from archc.pretrained.backbones import Backbones
 from archc.pretrained.memo import Memo
-from archc.results.evaluation import Evaluation
+from archc.results.evaluations import evaluated
 from archc.results.result import Result
 from archc.runtimes.protocol import Runtime
 from archc.support import cache
@@ -64,6 +65,7 @@ class Trial:
         progress: bool,
         *,
         recall: Mapping[Any, float] | None = None,
+        false_alarm_rate: float | None = None,
         out_of_fold: bool = False,
         weights: ndarray | None = None,
     ) -> "Trial":
@@ -78,7 +80,7 @@ class Trial:
             if images is not None and images.shape[1:] != train.images.shape[1:]:
                 sizes = format_shape(images.shape[1:]), format_shape(train.images.shape[1:])
                 raise DataError("the {} images are {}, but the training images are {}".format(part, *sizes))
-        aims = Aims.of(class_weight, recall, train.labels)
+        aims = Aims.for_task(dataset.task, class_weight, recall, false_alarm_rate, train.labels)
         held = sum(resident_bytes(images) for images in (*parts.values(), dataset.test_images) if images is not None)
         budget = runtime.budget(settings, held)
         splits = grouped([train, validation] if validation else [train], runtime.scan, settings.cores)
@@ -103,13 +105,12 @@ class Trial:
         self.context.backbones.close()
 
     def training_set(self, has_labels: bool = True) -> TrainingSet:
-        names = np.concatenate([split.labels for split in self.splits])
-        labels = encode_labels(names, len(names)) if has_labels else (names, names[:1])
+        targets = self._targets(has_labels)
         more: dict[str, Any] = {"preprocessing": self.preprocessing, "unlabeled": self.dataset.unlabeled}
         more |= {"aims": self.aims, "paths": stored_paths(self.dataset, *self.splits)}
         if self.weights is not None:  # validation images count as much as the mean training image
-            more["weights"] = np.pad(self.weights, (0, len(names) - len(self.weights)), "mean")
-        return TrainingSet.of(self.splits, ClassLabels(*labels, self.balanced), self.context.settings.seed, **more)
+            more["weights"] = np.pad(self.weights, (0, len(targets.values) - len(self.weights)), "mean")
+        return TrainingSet.of(self.splits, targets, self.context.settings.seed, **more)
 
     def results(
         self, architectures: Sequence[Architecture], training: TrainingSet, scoring: Scoring | None = None
@@ -126,7 +127,8 @@ class Trial:
                 # Files were read as the training images were, but arrays may have any shape and scale.
                 images = test.images if self.dataset.preprocessing else models[0].checked(test.images, runtime)
                 predictions = predict_together(models, images, runtime, progress.update, self.out_of_fold)
-                evaluations = [Evaluation(self._test[0], each, "test", self._test[1]) for each in predictions]
+                (split, repeated), resize = self._test, self.preprocessing.resize
+                evaluations = [evaluated(split, each, "test", repeated, resize=resize) for each in predictions]
                 seconds = time.perf_counter() - start
                 results = [r.scored(e).with_stage("test", seconds) for r, e in zip(results, evaluations, strict=True)]
             yield from results
@@ -145,6 +147,8 @@ class Trial:
 
     def run_without_test(self, recipe: Recipe) -> Result:
         """A fit on all images, with the score of fits that each left some out."""
+        if self.dataset.task == "anomaly":
+            return self._scored_with_defects(recipe)
         train, folds = self.splits[0], outer_folds(self.splits, self.context.settings.seed)
         result = self.run(recipe, outer=folds)
         if folds and not result.evaluation:
@@ -152,6 +156,34 @@ class Trial:
         if self.out_of_fold and result.evaluation and cross_validates(len(train)):  # those scores chose nothing
             return replace(result, out_of_fold=replace(result.evaluation, scored_on="out-of-fold"))
         return result
+
+    def _targets(self, has_labels: bool) -> Targets:
+        whole, task = Split.joined(self.splits), self.dataset.task
+        if task in COLUMNS:
+            assert whole.targets is not None
+            classes, values = np.unique(whole.labels, return_inverse=True)
+            return COLUMNS[task](values, classes, table=whole.targets, names=np.array(self.dataset.target_names))
+        if task == "classes" and has_labels:
+            return ClassLabels(*encode_labels(whole.labels, len(whole)), self.balanced)
+        return (GoodParts if task == "anomaly" else ClassLabels)(np.zeros(len(whole), np.int64), whole.labels[:1])
+
+    def _scored_with_defects(self, recipe: Recipe) -> Result:
+        """No fit sees a defect, so the one model scores those, beside the good images' left-out scores."""
+        result, defects = replace(self, out_of_fold=True).run(recipe), self.dataset.defects
+        own, start = result.out_of_fold, time.perf_counter()
+        if result.model is None or own is None:
+            return result
+        splits, parts = [own.split], [own.predictions]
+        if defects:
+            runtime, _, progress, *_ = self.context
+            images = defects.images if self.dataset.preprocessing else result.model.checked(defects.images, runtime)
+            splits, parts = (
+                [*splits, defects],
+                parts + predict_together([result.model], images, runtime, progress.update),
+            )
+        scored = Split.joined(splits), ByImage.joined(parts), "cross-validation"
+        result = replace(result, out_of_fold=None).scored(evaluated(*scored, resize=self.preprocessing.resize))
+        return result.with_stage("cross-validation", time.perf_counter() - start)
 
     def _fitted(self, architecture: Architecture, training: TrainingSet, outer: Sequence[OuterFold]) -> Result:
         problem, masks = training.problem().with_copies(architecture.shifts), []

@@ -98,7 +98,8 @@ def _loaded(model: Model, add: Any, labels: Any, options: dict[str, Any], runtim
         add = images_at(add) if isinstance(add, str | PathLike) else listed(add)
         add = add if hasattr(add, "__len__") and not isinstance(add, bytes) else [add]
         labels = [labels] * len(add)
-    dataset = Inputs.of(add, labels, options).loaded(runtime, progress, preprocessing=model.file_preprocessing)
+    inputs = Inputs.of(add, labels, options | {"task": "classes"})
+    dataset = inputs.loaded(runtime, progress, preprocessing=model.file_preprocessing)
     for split in dataset.splits.values():
         check_like_fit(model, dataset, split, runtime)
     if not dataset.preprocessing:
