@@ -48,8 +48,8 @@ def as_labels(y: Any, count: int) -> np.ndarray:
     labels = y if isinstance(y, np.ndarray) else np.asarray(y, dtype=object)
     if labels.ndim == 2 and labels.shape[1] > 1:
         raise DataError(
-            f"the labels are {format_shape(labels.shape)}, but an image has one class and multi-label data "
-            "is not supported; if they are one-hot, pass y.argmax(axis=1)"
+            f"the labels are {format_shape(labels.shape)}, but an image has one class; if they are one-hot, "
+            'pass y.argmax(axis=1), and if they are multi-label, task="labels"'
         )
     if labels.ndim == 0 or labels.shape[1:] not in ((), (1,)):
         raise DataError(f"labels must be N or N×1, but they are {format_shape(labels.shape)}")
@@ -71,7 +71,10 @@ def encode_labels(y: Any, count: int) -> tuple[np.ndarray, np.ndarray]:
     """Each label's number (int64) and the sorted classes, so that `classes[codes]` gives the labels back."""
     classes, codes = np.unique(as_labels(y, count), return_inverse=True)
     if len(classes) < 2:
-        raise DataError(f"the labels hold only one class, {classes.tolist()}; a classifier needs at least two")
+        raise DataError(
+            f"the labels hold only one class, {classes.tolist()}; a classifier needs at least two. "
+            "If these are good parts, --task anomaly learns from them alone"
+        )
     return codes.astype(np.int64), classes
 
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection
 
-from archc.data.naming import some
+from archc.data.naming import some, words_of
 from archc.data.tasks import DEFECT, GOOD
 from archc.errors import DataError
 
@@ -18,14 +18,13 @@ _NO, _YES = {"0", "0.0", "false", "no"}, {"1", "1.0", "true", "yes"}
 
 def means_good(name: str) -> bool:
     """As Good, ok_front, MT_Free and no-defect do, and not_ok does not."""
-    text = " ".join(re.findall(r"[a-z]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", name).lower()))
+    text = " ".join(words_of(name))
     rest, count = re.subn(rf"\b{_GOOD.pattern}\b", "", text)
     return count > 0 and not any(map(_BAD.fullmatch, rest.split()))
 
 
 def means_defect(name: str) -> bool:
-    words = re.findall(r"[a-z]+", name.lower())
-    return not means_good(name) and any(map(_BAD.fullmatch, words))
+    return not means_good(name) and any(map(_BAD.fullmatch, words_of(name)))
 
 
 def good_or_defect(labels: Collection[str], training: Collection[str], heading: str = "") -> dict[str, str]:
@@ -36,7 +35,7 @@ def good_or_defect(labels: Collection[str], training: Collection[str], heading: 
     lowered = {label.lower() for label in labels}
     if lowered & {"-1", "-1.0"} and lowered <= {"-1", "-1.0", *_YES}:
         return {label: GOOD if label.lower() in _YES else DEFECT for label in labels}
-    if lowered <= _NO | _YES:
+    if lowered <= _NO | _YES and (len(lowered) > 1 or not training or means_good(heading) or means_defect(heading)):
         good = _YES if means_good(heading) else _NO
         return {label: GOOD if label.lower() in good else DEFECT for label in labels}
     goods = [label for label in labels if means_good(label)] or [label for label in labels if label in ("0", "0.0")]

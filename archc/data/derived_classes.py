@@ -29,12 +29,15 @@ def _middle(values: ndarray) -> float | None:
 
 
 def rarest_labels(marks: ndarray, training: int) -> ndarray:
-    """Each row's rarest label, by the first `training` rows, of those that are common enough to be a class.
+    """Each row's rarest label, by the first `training` rows, among the 15 commonest. Rows with none are a class too.
 
-    Rows with no label are a class of their own.
+    A label that is too rare to be a class, or that all rows have, comes last.
     """
     counts = marks[:training].sum(0)
     order = np.lexsort((counts, counts < _FEWEST_WITH_LABEL, counts == training))
     order = order[counts[order] > 0]
+    if len(order) >= 2**_MOST_HALVINGS:
+        usable = order[(counts[order] >= _FEWEST_WITH_LABEL) & (counts[order] < training)]
+        order = (usable if len(usable) else order)[1 - 2**_MOST_HALVINGS :]
     ordered = np.column_stack([marks[:, order], np.ones(len(marks), bool)])
     return np.append(order, marks.shape[1])[ordered.argmax(1)]

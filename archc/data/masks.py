@@ -8,6 +8,7 @@ import numpy as np
 from numpy import ndarray
 
 from archc.data.failures import reading
+from archc.data.tasks import DEFECT, GOOD
 from archc.errors import DataError
 
 _LOSSY_FORMATS = ("JPEG", "MPO", "WEBP", "AVIF", "HEIF")
@@ -41,3 +42,8 @@ def read_mask(mask: str | ndarray) -> ndarray:
         pixels = np.where(pixels[..., -1:] > 0, pixels[..., :-1], 0)
     levels = pixels.max(2)
     return levels > (levels.max() / 2 if header.format in _LOSSY_FORMATS else 0)
+
+
+def label_of_mask(mask: str | None) -> str:
+    """For an image that has no label of its own."""
+    return DEFECT if mask and read_mask(mask).any() else GOOD

@@ -1,9 +1,14 @@
-"""Many things in one message."""
+"""The words of a name, and many names in one message."""
 
+import re
 from collections.abc import Iterable
 from itertools import islice
 
 _MOST_NAMED = 8
+
+
+def words_of(name: str) -> list[str]:
+    return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[^\W\dA-Za-z_]+", name)]
 
 
 def some(names: Iterable[object]) -> str:

@@ -56,7 +56,7 @@ class Source:
         """Those that loading reads."""
         match self.content:
             case Listing(found=found, naming=naming) if not naming.archive:
-                return found.tables + [entry.path for entry in found.entries]
+                return [*found.tables, *(path for entry in found.entries for path in (entry.path, entry.mask) if path)]
             case Listing(naming=naming):
                 return [str(naming.archive)]
             case Path() as path:

@@ -1,5 +1,6 @@
 """What is known about the images of each split, in the form that their task needs. No pixel is read."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
@@ -14,6 +15,7 @@ from archc.data.defects import good_or_defect
 from archc.data.derived_classes import bins_of, rarest_labels
 from archc.data.inventory import PassedOver
 from archc.data.naming import some
+from archc.data.quantities import AS_CLASSES, Doubt, doubt_about
 from archc.data.tasks import GOOD, check_task
 from archc.errors import DataError, SettingsError
 
@@ -50,7 +52,8 @@ class Truth:
         if task is None and (task := targets.task_of(targets.as_array(given["train"]))) != "classes":
             notes.append(f"task: {task}, since {_RECOGNISED[task]}")
         if task == "classes":
-            return cls(task, {part: _classes(each) for part, each in given.items()})
+            labels = {part: _classes(each) for part, each in given.items()}
+            return cls(task, labels, notes=() if asked.task else _doubts(labels["train"], given["train"]))
         if task == "anomaly":
             return cls(task, _good_or_defect(given, asked.fitting))
         names, matrices = _matrices(given, task, names or targets.names_of(given["train"]), notes)
@@ -88,6 +91,18 @@ def as_targets(given: Any, count: int, task: str, names: Sequence[str]) -> ndarr
 def _classes(given: Any) -> ndarray:
     labels = given if isinstance(given, ndarray) else np.asarray(given, object)
     return as_labels(labels, labels.size)
+
+
+def _doubts(labels: ndarray, given: Any) -> tuple[str, ...]:
+    if labels.dtype.kind not in "iu":
+        return ()
+    counts = Counter(labels.tolist())
+    if (doubt := doubt_about(counts, "".join(targets.names_of(given)))) is Doubt.STRONG:
+        raise DataError(
+            f'the labels are {len(counts):,} different whole numbers; say with task="number" (--task number) that '
+            'they are quantities, or with task="classes" that they are classes'
+        )
+    return (AS_CLASSES,) * (doubt is Doubt.SLIGHT)
 
 
 def _good_or_defect(given: Mapping[str, Any], fitting: bool) -> dict[str, ndarray]:

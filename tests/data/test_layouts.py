@@ -235,7 +235,7 @@ def test_lists_of_paths_and_labels(row):
 def test_columns_without_a_header_go_by_number():
     pictures("{n}.png"), table("set.txt", "", "{n}.png 0.{n} {pair}")
     with pytest.raises(DataError, match="any of 2, 3 could be the label column"):
-        load("set.txt")
+        load("set.txt", task="classes")
     assert survey("set.txt", label_column="3").classes == ["0", "1"]
 
 
@@ -295,12 +295,12 @@ def test_a_table_labels_folders_that_are_no_classes(folder):
     ("header", "row", "options", "message"),
     [
         ("path,size,kind", "{n}.png,{n},x", {}, "any of size, kind could be the label column; .* --label-column"),
-        ("path,a,b", "{n}.png,1,{kept}", {}, "line 2 marks both a and b"),
+        ("path,a,b", "{n}.png,1,{kept}", {"task": "classes"}, "line 2 marks both a and b"),
         ("path,caption", "{n}.png,photo {n}", {}, "30 values in 30 rows"),
         ("path,label", "{n}.png,a", {"label_column": "kind"}, "no column kind .* its columns are path, label"),
         ("path,label,subset", "{n}.png,a,{held}", {"split_column": "subset"}, "line 2 has the split 'False'"),
         ("path,label", "{n}.png,a", {"image_dir": "nowhere"}, "no folder nowhere"),
-        ("", '{{"file_name": "{n}.png", "label": ["a", "b"]}}', {}, "an image has one class"),
+        ("", '{{"file_name": "{n}.png", "label": ["a", "b"]}}', {"task": "classes"}, "an image has one class"),
         ("", '{{"file_name": "{n}.png", "label": }}', {}, "line 1 is not JSON"),
         ("path,label", "{n}.png,a", {"group_by": "("}, "not a regular expression"),
         ("path,label", "{n}.png,a", {"group_by": "patient"}, "matches none of the paths, such as images/0.png"),

@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, product
 from pathlib import Path
 
 from archc.data.files.suffixes import READABLE_SUFFIXES
@@ -38,6 +38,11 @@ class Table:
     header: list[str]  # numbers, from 1, if the file has none
     columns: list[list[str]]
     lines: list[int]
+    delimiter: str = ""
+
+    @property
+    def has_header(self) -> bool:
+        return self.header != [str(number + 1) for number in range(len(self.header))]
 
 
 def read_table(
@@ -45,12 +50,13 @@ def read_table(
     encoding: str | None,
     known_roles: Callable[[list[str]], int],
     image_tests: Iterable[Callable[[str], bool]],
+    least_columns: int = 2,
 ) -> Table:
     """It starts at a header with two `known_roles`, or else at the first cell to pass one of the `image_tests`."""
     text = _text(path.read_bytes(), encoding)
     if text.lstrip("\ufeff \r\n").startswith('{"') or path.suffix.lower() in (".jsonl", ".ndjson"):
         return _json_table(path, text)
-    delimiter, header, first_line = _find_start(text, known_roles, image_tests)
+    delimiter, header, first_line = _find_start(text, known_roles, image_tests, least_columns)
     rows = [row for row in _rows(text, delimiter, strict=True) if row[0] >= first_line and row[1] != header]
     if delimiter == _SPACE and (len(header) == 2 or not (header or _has_number_columns(rows))):
         rows = [(line, [cells[0], " ".join(cells[1:])]) for line, cells in rows]  # a label may have spaces too
@@ -60,7 +66,7 @@ def read_table(
             raise ValueError(f"line {line} has too many cells; quote any cell that contains {delimiter!r}")
         cells += [""] * (len(header) - len(cells))
     columns = [[cells[column] for _, cells in rows] for column in range(len(header))]
-    return Table(path, header, columns, [line for line, _ in rows])
+    return Table(path, header, columns, [line for line, _ in rows], delimiter)
 
 
 def _text(raw: bytes, encoding: str | None) -> str:
@@ -101,7 +107,9 @@ def _words(line: str) -> list[str]:
 
 def _has_number_columns(rows: list[Row]) -> bool:
     widths = {len(cells) for _, cells in rows}
-    return len(widths) == 1 and all(re.fullmatch(r"-?[\d.]+", cells[1]) for _, cells in rows if len(cells) > 1)
+    return len(widths) == 1 and all(
+        re.fullmatch(r"[-+]?[\d.,]+(e[-+]?\d+)?", cells[1]) for _, cells in rows if len(cells) > 1
+    )
 
 
 def _width(cells: list[str]) -> int:
@@ -109,7 +117,7 @@ def _width(cells: list[str]) -> int:
 
 
 def _find_start(
-    text: str, known_roles: Callable[[list[str]], int], image_tests: Iterable[Callable[[str], bool]]
+    text: str, known_roles: Callable[[list[str]], int], image_tests: Iterable[Callable[[str], bool]], least: int
 ) -> tuple[str, list[str], int]:
     """The delimiter, the header if there is one, and the first line of the rows."""
     openings, start = {}, text[: _MOST_ROWS_ABOVE_HEADER * _LONGEST_LINE]
@@ -120,10 +128,12 @@ def _find_start(
         for line, cells in rows:
             if known_roles(cells) == 2 and (delimiter != _SPACE or len(cells) == len(rows[-1][1]) or len(cells) == 2):
                 return delimiter, cells, line + 1
-    for is_image in image_tests:
+    for is_image, columns in product(image_tests, dict.fromkeys((2, least))):
         for delimiter, rows in openings.items():
             for number, (line, cells) in enumerate(rows):
-                if _width(cells) > 1 and any(map(is_image, cells[:1] if delimiter == _SPACE else cells)):
+                # A decimal comma before the path would leave the true delimiter in its cell.
+                paths = (c for c in (cells[:1] if delimiter == _SPACE else cells) if not re.match(r"\d+[;\t]", c))
+                if _width(cells) >= columns and any(map(is_image, paths)):
                     # Unlike a title, a header is as wide as the rows.
                     above = rows[max(number - 1, 0) if delimiter == _SPACE else 0 : number]
                     wide = [row for row in above if _is_as_wide(row[1], cells, delimiter)]

@@ -10,13 +10,18 @@ from archc.data.files.listing import Folder, prefix_of, scan
 from archc.data.inventory import PassedOver
 from archc.data.layout import Layout
 from archc.data.layouts.cells import TABLE_SUFFIXES, NoLabelsError
+from archc.data.layouts.folder_names import read_names
 from archc.data.layouts.folders import list_folders
 from archc.data.layouts.found import Found
+from archc.data.layouts.inspection import is_inspection, list_parts
+from archc.data.layouts.listed import Listed
 from archc.data.layouts.locating import NotFoundError
-from archc.data.layouts.tables import Listed, joined, list_table
+from archc.data.layouts.meanings import interpreted
+from archc.data.layouts.tables import joined, list_table
 from archc.data.layouts.unpacking import is_archive
 from archc.data.layouts.words import UNLABELED, folded, is_container, split_along, split_of, vagueness
 from archc.data.naming import some
+from archc.data.tasks import GOOD
 from archc.errors import DataError
 
 _EXPORTS = ("metadata.csv", "metadata.jsonl", "_classes.csv")  # Hugging Face's and Roboflow's
@@ -32,8 +37,8 @@ class _Candidate(NamedTuple):
 
 def read_table_file(path: Path, layout: Layout) -> Found:
     listed = list_table(path, layout)
-    found = joined([listed])
-    named = {entry.path for entry in found.entries}
+    found = joined([listed], layout)
+    named = found.files
     for folder, images in listed.locator.neighbours([entry.path for entry in found.entries]):
         found.pass_over_images(folder, [image for image in images if image not in named], _unlisted(found))
     found.check_classes()
@@ -51,10 +56,12 @@ def read_folder(path: Path, layout: Layout) -> Found:
             failures[candidate.path] = error
     for_training = [listed for candidate, listed in tables if candidate.part in (None, "train")]
     by_folders = _by_folders(root, for_training, failures, layout)
-    found = by_folders or _by_tables(root, tables, {c: failures[c.path] for c in candidates if c.path in failures})
+    failed = {candidate: failures[candidate.path] for candidate in candidates if candidate.path in failures}
+    found = by_folders or _by_tables(root, tables, failed, layout)
     reasons = {listed.path: "another table lists its split" for _, listed in tables}
     if by_folders:
         _add_listed_splits(tables, found)
+        read_names(found, layout)
         reasons = dict.fromkeys(reasons, "the folders give the classes; pass this file to use its labels")
     reasons |= {file: str(str(error.__cause__) or error) for file, error in failures.items() if _matters(file, error)}
     for file, reason in reasons.items():
@@ -91,10 +98,15 @@ def _labels_in(candidate: _Candidate, layout: Layout) -> Listed:
 def _add_listed_splits(tables: list[tuple[_Candidate, Listed]], found: Found) -> None:
     """Beside class folders for training, a table often labels the test images."""
     for part in ("validation", "test"):
-        own = [listed.found for candidate, listed in tables if candidate.part == part]
+        own = [listed for candidate, listed in tables if candidate.part == part]
         if len(own) != 1 or any(entry.part == part for entry in found.entries):
             continue
-        (added,), (paths, classes, *_) = own, map(set, zip(*found.entries, strict=True))
+        try:
+            added = interpreted(own, Layout(task=found.task))[0].found
+        except DataError as error:
+            found.pass_over("file", own[0].path, str(error.__cause__))
+            continue
+        paths, classes, *_ = map(set, zip(*found.entries, strict=True))
         files, labels, parts, *_ = map(set, zip(*added.entries, strict=True))
         if parts == {part} and paths.isdisjoint(files) and not classes.isdisjoint(labels):
             found.entries += added.entries
@@ -133,7 +145,7 @@ def _by_folders(root: Folder, tables: list[Listed], failures: dict[Path, DataErr
             raise errors[0] if errors else DataError(f"{asked[0]} applies to a table, but {root.path} holds none")
         return None
     try:
-        found = list_folders(root)
+        found = _folders_of(root, layout)
     except DataError as error:
         if tables:
             return None
@@ -144,8 +156,12 @@ def _by_folders(root: Folder, tables: list[Listed], failures: dict[Path, DataErr
         raise
     classes = {entry.label for entry in found.entries}
     are_classes = len(classes) > 1 and not any(map(is_container, classes))
+    if found.task == "anomaly":
+        are_classes = are_classes and GOOD in classes
+        errors = [error for error in errors if not isinstance(error.__cause__, NoLabelsError)]
     if tables:
-        return found if are_classes and not any(_outranks_folders(table, found) for table in tables) else None
+        rivals = [table for table in tables if layout.task in ("number", "labels") or _may_outrank(table)]
+        return found if are_classes and not any(_outranks_folders(t, found, layout) for t in rivals) else None
     if errors and not are_classes:
         raise errors[0]
     for path in failures:
@@ -154,9 +170,21 @@ def _by_folders(root: Folder, tables: list[Listed], failures: dict[Path, DataErr
     return found
 
 
-def _outranks_folders(table: Listed, folders: Found) -> bool:
+def _folders_of(root: Folder, layout: Layout) -> Found:
+    if layout.task != "anomaly" and (layout.task or not is_inspection(root)):
+        return list_folders(root)
+    found = list_parts(root)
+    found.notes += ["task: anomaly, since the training folder has only good parts"] * (not layout.task)
+    return found
+
+
+def _may_outrank(table: Listed) -> bool:
+    return table.path.name in _EXPORTS or table.has_plain_classes
+
+
+def _outranks_folders(table: Listed, folders: Found, layout: Layout) -> bool:
     """It does if it labels most of the images, and its labels are neither the folders' names nor others for them."""
-    if table.path.name in _EXPORTS:
+    if table.path.name in _EXPORTS or layout.task in ("number", "labels"):
         return True
     folder_of = {entry.path: folded(entry.label) for entry in folders.entries if entry.part == "train"}
     shared = [(folder_of[e.path], folded(e.label)) for e in table.found.entries if e.path in folder_of]
@@ -165,31 +193,35 @@ def _outranks_folders(table: Listed, folders: Found) -> bool:
     return 2 * len(shared) > len(folder_of) and names.isdisjoint(labels) and not is_renaming
 
 
-def _by_tables(root: Folder, tables: list[tuple[_Candidate, Listed]], failures: dict[_Candidate, DataError]) -> Found:
+def _by_tables(
+    root: Folder, tables: list[tuple[_Candidate, Listed]], failures: dict[_Candidate, DataError], layout: Layout
+) -> Found:
     chosen = {}
     for part in ("train", "validation", "test"):
         if rivals := [pair for pair in tables if (pair[0].part or "train") == part]:
-            chosen[part] = _plainest(root, rivals)
+            chosen[part] = _plainest(root, rivals, layout)
     candidate, training = chosen["train"]
     for other, error in failures.items():  # a split is not dropped, nor a lesser table used, because of a bad row
         is_needed = other.part not in (None, UNLABELED, *chosen) or (other.part == "train" and not candidate.part)
         if is_needed and _is_damaged(error) and "--label-column" not in str(error):
             raise error
-    if len(chosen) == 1 and not (candidate.part or training.has_splits):
+    if len(chosen) == 1 and not (candidate.part or training.columns.splits):
         chosen["train"] = candidate, _split_by_folders(training)
-    found = joined(listed for _, listed in chosen.values())
-    _pass_over_unlisted(root, {entry.path for entry in found.entries}, found)
+    found = joined((listed for _, listed in chosen.values()), layout)
+    _pass_over_unlisted(root, found.files, found)
     found.check_classes()
     return found
 
 
-def _plainest(root: Folder, rivals: list[tuple[_Candidate, Listed]]) -> tuple[_Candidate, Listed]:
+def _plainest(root: Folder, rivals: list[tuple[_Candidate, Listed]], layout: Layout) -> tuple[_Candidate, Listed]:
     def rank(candidate: _Candidate) -> tuple[bool, int]:
         name = candidate.path.stem
         return not candidate.part, -1 if candidate.path.name in _EXPORTS else vagueness(name) if split_of(name) else 2
 
     least = min(rank(candidate) for candidate, _ in rivals)
     best = [pair for pair in rivals if rank(pair[0]) == least]
+    if len(best) > 1 and layout.task in (None, "classes"):
+        best = [pair for pair in best if pair[1].has_plain_classes] or best
     if len(best) > 1:
         names = some(candidate.path for candidate, _ in best)
         raise DataError(f"{root.path} holds several tables of labels ({names}); pass the one to use")

@@ -5,11 +5,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
+from archc.data.defects import means_defect, means_good
 from archc.data.files.suffixes import is_image_name
 from archc.data.layout import Layout
 from archc.data.layouts.cells import NoLabelsError, Table
-from archc.data.layouts.words import folded, split_of, vagueness, words_of
-from archc.data.naming import some
+from archc.data.layouts.lists import BRACKETS, Lists
+from archc.data.layouts.numbers import are_fractions, are_numbers
+from archc.data.layouts.words import folded, split_of, vagueness
+from archc.data.naming import some, words_of
 
 # Without letter case and punctuation. A column with the role's own name wins over these.
 _HEADINGS = {
@@ -23,13 +26,15 @@ _LIKELY_LABELS = (
     "choice", "breed", "species", "diagnosis", "dx", "labelname", "classlabel", "classid", "labelid", "categoryid",
     "classes", "y",
 )  # fmt: skip
+_LIKELY_LISTS = ("tags", "genre", "genres", "categories", "attributes", "keywords", "findinglabels")
+_MASKS = ("mask", "masks", "maskpath", "maskfile", "maskname", "groundtruth", "gt", "gtpath", "segmentation")
 _LIKELY_SPLITS = ("subset", "set", "partition", "usage", "phase", "dataset", "splits", "stage")
 _LIKELY_GROUPS = ("patient", "subject", "person", "participant", "lesion", "slide", "video", "session", "study", "case")
 _LABEL_STUDIO = {"annotator", "annotationid", "createdat", "updatedat", "leadtime"}  # in each of its exports
 _BOOKKEEPING = {"", "id", "index", "unnamed0", "agreement", "width", "height", *_LABEL_STUDIO}
 _TRUTHS = {
-    **dict.fromkeys(("true", "yes", "y", "t"), True),
-    **dict.fromkeys(("false", "no", "n", "f", ""), False),
+    **dict.fromkeys(("true", "yes", "y", "t", "x", "✓", "✔", "wahr", "ja"), True),
+    **dict.fromkeys(("false", "no", "n", "f", "", "falsch", "nein"), False),
 }
 _SAMPLE = 20
 
@@ -39,11 +44,12 @@ class Columns:
     """By their places in the table."""
 
     path: int
-    labels: list[int]  # one of names, or one of zeros and ones for each class
+    labels: list[int]  # of names, lists or numbers, or of zeros and ones for each class; none if all parts are good
     group: int | None
     splits: list[int]  # one of names, or flags such as is_valid
     unused: list[int]
-    is_one_hot: bool
+    are_marks: bool
+    mask: int | None
 
 
 def plain(heading: str) -> str:
@@ -62,8 +68,17 @@ def known_roles(cells: list[str], layout: Layout) -> int:
     """How many of the path and the label a row names, if it is a header."""
     headings = set(map(plain, cells))
     paths = [plain(layout.path_column)] if layout.path_column else (*_HEADINGS["path"], *_LIKELY_PATHS[:-1])
-    labels = [plain(layout.label_column)] if layout.label_column else (*_HEADINGS["label"], *_LIKELY_LABELS)
+    labels = [plain(part) for name in _label_names(layout) for part in (name, *name.split(","))]
+    labels = labels or [*_HEADINGS["label"], *_LIKELY_LABELS]
     return 0 if any(map(is_image_name, cells)) else sum(not headings.isdisjoint(names) for names in (paths, labels))
+
+
+def _label_names(layout: Layout) -> Sequence[str]:
+    return [layout.label_column] if isinstance(layout.label_column, str) else layout.label_column or ()
+
+
+def is_label_heading(heading: str) -> bool:
+    return plain(heading) in (*_HEADINGS["label"], "y", "value")
 
 
 def is_label_studio(table: Table) -> bool:
@@ -76,22 +91,25 @@ def may_be_group(heading: str) -> bool:
 
 def find_columns(table: Table, layout: Layout, is_image: Callable[[str], bool]) -> Columns:
     free = _Free(table)
-    path, label, group, split = (free.given(role, getattr(layout, f"{role}_column")) for role in _HEADINGS)
+    path, group, split = (free.given(role, getattr(layout, f"{role}_column")) for role in ("path", "group", "split"))
+    labels = _given_labels(free, layout)
+    masks = [column for column in free.called(_MASKS) if any(map(is_image_name, table.columns[column]))]
+    mask = free.take(masks[0]) if masks and layout.task == "anomaly" else None
     if path is None:
         path = _path_column(free, is_image)
     # First, because a class may well be called train, or target.
-    is_one_hot = label is None and _is_one_hot(table, list(free.headings))
-    labels = [free.take(column) for column in list(free.headings)] if is_one_hot else []
-    if label is None:
-        label = free.named("label")
+    is_one_hot = not labels and layout.task != "number" and _is_one_hot(table, list(free.headings))
+    labels = [free.take(column) for column in list(free.headings)] if is_one_hot else labels
+    labels = labels or _named_labels(free, layout.task)
     if group is None and layout.group_by is None:
         group = free.named("group")
-    splits = _split_columns(free, has_label=label is not None) if split is None else [split]
-    if label is None and not labels:
-        labels = _label_columns(free)
-    labels = labels if label is None else [label]
+    has_label = bool(labels) or layout.task == "number"
+    splits = _split_columns(free, has_label) if split is None else [split]
+    labels = labels or [free.take(column) for column in _likely_labels(free, layout.task)]
     unused = [column for column in free.headings if any(table.columns[column])]
-    return Columns(path, labels, group, splits, unused, is_one_hot or len(labels) > 1)
+    are_binary = layout.task != "number" and all(_is_binary(table.columns[column]) for column in labels)
+    are_marks = is_one_hot or (are_binary and len(labels) > (layout.task != "labels"))
+    return Columns(path, labels, group, splits, unused, are_marks, mask)
 
 
 class _Free:
@@ -129,10 +147,13 @@ class _Free:
         return self.only(role, found) if found else None
 
     def only(self, role: str, columns: list[int]) -> int:
+        self.check_one(role, columns)
+        return self.take(columns[0])
+
+    def check_one(self, role: str, columns: list[int]) -> None:
         if len(columns) > 1:
             one, other = (self.table.header[column] for column in columns[:2])
             raise ValueError(f"both {one} and {other} could be the {role} column; name one with --{role}-column")
-        return self.take(columns[0])
 
 
 def _path_column(free: _Free, is_image: Callable[[str], bool]) -> int:
@@ -157,7 +178,8 @@ def _is_one_hot(table: Table, columns: list[int]) -> bool:
 
 
 def _is_binary(cells: list[str]) -> bool:
-    return all(truth(cell) is not None for cell in set(cells))
+    distinct = set(cells)
+    return distinct <= {"-1", "1"} or all(truth(cell) is not None for cell in distinct)
 
 
 def _split_columns(free: _Free, has_label: bool) -> list[int]:
@@ -184,22 +206,96 @@ def flagged_split(heading: str) -> str | None:
     return part if part in ("train", "validation", "test") else None
 
 
-def _label_columns(free: _Free) -> list[int]:
-    table = free.table
-    if likely := free.called(_LIKELY_LABELS):
-        return [free.only("label", likely)]
+def _given_labels(free: _Free, layout: Layout) -> list[int]:
+    """Those that the option names, or else a model's targets, if the table has them all."""
+    given = _label_names(layout)
+    names = [part.strip() for name in given for part in ([name] if name in free.table.header else name.split(","))]
+    if len(given) == 1 and free.called([plain(given[0])]):
+        names = list(given)
+    if not names and set(map(plain, layout.target_names or ())) <= set(free.headings.values()):
+        names = list(layout.target_names or ()) if free.table.has_header or layout.task == "number" else []
+    return [column for name in dict.fromkeys(names) if (column := free.given("label", name)) is not None]
+
+
+def _named_labels(free: _Free, task: str | None) -> list[int]:
+    found, columns = free.called(["label"]) or free.called(_HEADINGS["label"]), free.table.columns
+    if task == "number" and any(are_numbers(columns[column]) for column in _left(free, task)):
+        found = [column for column in found if are_numbers(columns[column])]
+    if task == "labels":  # target may be one label of many
+        found = [column for column in found if not _is_binary(columns[column])]
+    return [free.only("label", found)] if found else []
+
+
+def _left(free: _Free, task: str | None) -> list[int]:
+    """The columns that might be learnt."""
     left = [column for column, name in free.headings.items() if name not in _BOOKKEEPING and not may_be_group(name)]
+    sides = free.called(("width", "height"))
+    return sorted(left + sides) if task == "number" and (len(sides) == 1 or not left) else left
+
+
+def _likely_labels(free: _Free, task: str | None) -> list[int]:
+    table, left = free.table, _left(free, task)
+    if found := _CHOICES[task](free, left):
+        return found
+    if likely := free.called(_LIKELY_LABELS) or free.called(_LIKELY_LISTS if task == "labels" else ()):
+        free.check_one("label", likely)
+        return likely
+    binary = [column for column in left if _is_binary(table.columns[column])]
+    if _is_one_hot(table, binary) or (len(binary) > 1 and _only_list_them(table, set(left) - set(binary))):
+        return binary
+    if task == "anomaly" and not any(any(table.columns[column]) for column in left):
+        return []
     if not left:
         raise NoLabelsError("it has no column of labels; name one with --label-column")
-    binary = [column for column in left if _is_binary(table.columns[column])]
-    if _is_one_hot(table, binary):
-        left = binary
-    if len(left) > 1 and binary != left:
+    if len(left) > 1:
         raise ValueError(f"any of {free.names(left)} could be the label column; name one with --label-column")
-    rows, distinct = len(table.lines), len(set(table.columns[left[0]]))
-    if rows >= _SAMPLE and distinct > rows / 2 and table.header[left[0]] != "2":
+    cells = table.columns[left[0]]
+    is_text = task in (None, "classes") and table.header[left[0]] != "2"
+    if is_text and mostly_differ(cells) and (task or not (are_numbers(cells) or Lists.of(cells).combine_freely)):
         raise NoLabelsError(
-            f"its column {free.names(left)} has {distinct:,} values in {rows:,} rows, which do not look like classes; "
-            "if they are, name it with --label-column"
+            f"its column {free.names(left)} has {len(set(cells)):,} values in {len(cells):,} rows, which do not look "
+            "like classes; if they are, name it with --label-column"
         )
-    return [free.take(column) for column in left]
+    return left
+
+
+def mostly_differ(cells: list[str]) -> bool:
+    return len(cells) >= _SAMPLE and len(set(cells)) > len(cells) / 2
+
+
+def _only_list_them(table: Table, columns: set[int]) -> bool:
+    """Whether these say no more than columns of zeros and ones beside them would."""
+    return all(Lists.of(table.columns[column][:_SAMPLE]).delimiter in (BRACKETS, "|") for column in columns)
+
+
+def _numbers(free: _Free, left: list[int], test: Callable[[list[str]], bool] = are_numbers) -> list[int]:
+    found = [column for column in left if test(free.table.columns[column])]
+    if found != left and not free.table.has_header:
+        return [column for column in found if column == left[0]]
+    return found if found == left or (len(found) == 1 and test is are_numbers) else []
+
+
+def _fractions(free: _Free, left: list[int]) -> list[int]:
+    return [] if free.called(_LIKELY_LABELS) else _numbers(free, left, are_fractions)
+
+
+def _marks(free: _Free, left: list[int]) -> list[int]:
+    found = [column for column in left if _is_binary(free.table.columns[column])]
+    return found if len(found) > 1 else []
+
+
+def _verdicts(free: _Free, left: list[int]) -> list[int]:
+    """The one column that is called good or defect, or else that has good among its cells."""
+    header, columns = free.table.header, free.table.columns
+    found = [column for column in left if means_good(header[column]) or means_defect(header[column])]
+    found = found or [column for column in left if any(map(means_good, set(columns[column])))]
+    return found if len(found) == 1 and not _is_one_hot(free.table, _marks(free, left)) else []
+
+
+_CHOICES: dict[str | None, Callable[[_Free, list[int]], list[int]]] = {
+    None: _fractions,
+    "classes": lambda *_: [],
+    "number": _numbers,
+    "labels": _marks,
+    "anomaly": _verdicts,
+}

@@ -4,8 +4,8 @@ from collections.abc import Collection
 
 from archc.data.files.listing import Entry, Folder, no_images_error, normal_label
 from archc.data.layouts.found import Found, disjoint
-from archc.data.layouts.words import UNLABELED, folded, is_plain_split, split_of, vagueness, words_of
-from archc.data.naming import some
+from archc.data.layouts.words import UNLABELED, folded, is_plain_split, split_of, vagueness
+from archc.data.naming import some, words_of
 from archc.errors import DataError
 
 Folders = dict[str, Folder]
@@ -213,5 +213,5 @@ def _no_classes_error(folder: Folder) -> DataError:
         return no_images_error(folder.path)
     return DataError(
         f"{folder.path} holds images but no class folders; put each class's images in a folder named after it, "
-        "or list paths and labels in a CSV file"
+        "list paths and labels in a CSV file, or say with --task anomaly that all are good parts"
     )

@@ -23,6 +23,11 @@ class Found:
     task: str = "classes"
     target_names: tuple[str, ...] = ()  # empty, for labels, if the entries' own are to be learnt
 
+    @property
+    def files(self) -> set[str]:
+        """The images, and their masks."""
+        return {entry.path for entry in self.entries} | {entry.mask for entry in self.entries if entry.mask}
+
     def pass_over(self, kind: str, name: object, reason: str, images: int = 0) -> None:
         self.passed_over.append(PassedOver(kind, str(name), reason, images))
 
@@ -31,6 +36,10 @@ class Found:
             self.pass_over("images", f"in {folder}", reason, len(images))
         else:
             self.passed_over += [PassedOver("image", path, reason, 1) for path in images]
+
+    def pass_over_rows(self, table: object, lines: list[int]) -> None:
+        if lines:
+            self.pass_over("rows", f"of {table} at lines {some(lines)}", "they have no label", len(lines))
 
     def truth(self, rows: Iterable[int], fitting: bool = True) -> Truth:
         """Of these entries."""
@@ -47,6 +56,8 @@ class Found:
 
     def check_classes(self) -> None:
         """Drops a split that shares no class with the training split, as its labels are then only placeholders."""
+        if self.task != "classes":
+            return
         labels: dict[str, set[str]] = {"train": set()}
         for entry in self.entries:
             labels.setdefault(entry.part, set()).add(entry.label)

@@ -107,7 +107,6 @@ def list_files(path: Path, layout: Layout) -> Listing:
         else:
             raise DataError(f"there is no file or folder {path}")
         found.passed_over += links
-        found.task = layout.task or found.task
         if pattern:
             group_by(pattern, root, found)
     return Listing(found, root, naming)

@@ -1,6 +1,6 @@
 """What each row of a table says: its label and its split."""
 
-from functools import cache
+from itertools import compress
 
 from archc.data.files.listing import normal_label
 from archc.data.layouts.cells import Table
@@ -8,29 +8,13 @@ from archc.data.layouts.columns import Columns, flagged_split, truth
 from archc.data.layouts.words import split_of
 
 
-def labels_of(table: Table, columns: Columns) -> list[str]:
-    """Empty where a row has none."""
-    if columns.is_one_hot:
-        return _marked(table, columns.labels)
-    cells = table.columns[columns.labels[0]]
-    for line, cell in zip(table.lines, cells, strict=True):
-        if cell.startswith(('["', '{"', "[{")) or (cell.startswith("[") and "json" in table.path.suffix):
-            raise ValueError(f"line {line} has the label {cell[:60]}, but an image has one class")
-    return list(map(cache(normal_label), cells))
-
-
-def _marked(table: Table, columns: list[int]) -> list[str]:
-    labels = [""] * len(table.lines)
-    for column in columns:
-        name = normal_label(table.header[column])
-        for row in (row for row, cell in enumerate(table.columns[column]) if truth(cell)):
-            if labels[row]:
-                raise ValueError(
-                    f"line {table.lines[row]} marks both {labels[row]} and {name}, but an image has one class; "
-                    "to learn a single column, name it with --label-column"
-                )
-            labels[row] = name
-    return labels
+def cells_of(table: Table, columns: Columns) -> list[tuple[str, ...]]:
+    """Each row's cells in the columns of labels; or of marks, the names of those that are set."""
+    own = [table.columns[column] for column in columns.labels]
+    if not columns.are_marks:
+        return list(zip(*own, strict=True)) if own else [()] * len(table.lines)
+    names = [normal_label(table.header[column]) for column in columns.labels]
+    return [tuple(compress(names, map(truth, cells))) for cells in zip(*own, strict=True)]
 
 
 def parts_of(table: Table, columns: Columns, default: str) -> list[str]:

@@ -1,8 +1,8 @@
 """From one table, or one for each split, to labelled files."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
+from itertools import repeat
 from pathlib import Path
 
 from archc.data.failures import reading
@@ -12,75 +12,79 @@ from archc.data.layout import Layout
 from archc.data.layouts.cells import NoLabelsError, Table, read_table
 from archc.data.layouts.columns import Columns, find_columns, is_label_studio, known_roles, may_be_group
 from archc.data.layouts.found import Found
+from archc.data.layouts.listed import EXPECTED, Listed
 from archc.data.layouts.locating import Locator
-from archc.data.layouts.rows import labels_of, parts_of
+from archc.data.layouts.meanings import interpreted
+from archc.data.layouts.rows import cells_of, parts_of
 from archc.data.layouts.words import UNLABELED
 from archc.data.naming import some
 from archc.errors import DataError
 
-
-@dataclass(frozen=True)
-class Listed:
-    """One table's images."""
-
-    path: Path
-    found: Found
-    groups: list[str] | None  # their names, one for each entry
-    lines: list[int]
-    has_splits: bool
-    locator: Locator
+_NO_MASK = ("", "-", "na", "n/a", "nan", "none", "null")
 
 
 def list_table(path: Path, layout: Layout, within: Folder | None = None, part: str = "train") -> Listed:
     """Relative paths start at the table's own folder, unless the layout names another."""
     locator = Locator(path.parent, within) if layout.image_dir is None else Locator(Path(layout.image_dir))
-    with reading(path, "a table of images and labels"):
-        table = read_table(
-            path, layout.encoding, partial(known_roles, layout=layout), (is_image_name, locator.is_image)
-        )
+    with reading(path, EXPECTED):
+        tests, least_columns = (is_image_name, locator.is_image), 1 if layout.task == "anomaly" else 2
+        table = read_table(path, layout.encoding, partial(known_roles, layout=layout), tests, least_columns)
         columns = find_columns(table, layout, locator.is_image)
-        cells, labels, parts = table.columns[columns.path], labels_of(table, columns), parts_of(table, columns, part)
+        targets, parts = cells_of(table, columns), parts_of(table, columns, part)
         found = Found(tables=[str(path)])
-        rows = _labelled_rows(table, columns, labels, parts, found)
-        cells, labels, parts = ([values[row] for row in rows] for values in (cells, labels, parts))
+        rows = _usable_rows(table, columns, targets, parts, found, needs_labels=layout.task != "anomaly")
+        cells, targets, parts = ([each[row] for row in rows] for each in (table.columns[columns.path], targets, parts))
+        labels = list(map(cache(lambda own: normal_label(own[0]) if own else ""), targets))
         files, elsewhere = locator.locate(cells, labels, parts)
-        found.entries = list(map(Entry, files, labels, parts))
-        lines, label_of_file = [table.lines[row] for row in rows], dict(zip(files[::-1], labels[::-1], strict=True))
-        for line, cell, file, label in zip(lines, cells, files, labels, strict=True):
-            if label_of_file[file] != label:
-                raise ValueError(f"line {line} gives {cell} a second label, but an image has one class")
+        masks = _masks(table, columns, rows, parts, locator)
+        found.entries = list(map(Entry, files, labels, parts, repeat(None), targets, masks))
     _describe(table, columns, elsewhere, found)
     groups = None if columns.group is None else [normal_label(table.columns[columns.group][row]) for row in rows]
-    return Listed(path, found, groups, lines, bool(columns.splits), locator)
+    return Listed(table, columns, found, groups, [table.lines[row] for row in rows], locator)
 
 
-def _labelled_rows(table: Table, columns: Columns, labels: list[str], parts: list[str], found: Found) -> list[int]:
-    """A training row must have its label, unless a labelling tool wrote the table."""
-    if not labels:
+def _usable_rows(
+    table: Table, columns: Columns, targets: list[tuple[str, ...]], parts: list[str], found: Found, needs_labels: bool
+) -> list[int]:
+    """Without a split that has no labels at all, and what a labelling tool lists as not yet done."""
+    if not targets:
         raise NoLabelsError("it lists no training images")
-    if not any(labels):
+    labelled = {part for part, own in zip(parts, targets, strict=True) if any(own)}
+    if not needs_labels:
+        labelled |= set(parts) if columns.mask is not None else {"train"}
+    if not labelled:
         raise NoLabelsError(f"line {table.lines[0]} has no label, nor has any other")
-    is_export = is_label_studio(table)
+    is_export, usable = is_label_studio(table), (labelled | {"train"}) - {UNLABELED}
     rows, unlabelled, seen = [], [], set()
     for row, (line, cell) in enumerate(zip(table.lines, table.columns[columns.path], strict=True)):
         if not cell:
             raise ValueError(f"line {line} has no path")
-        if not labels[row] and parts[row] == "train" and not (is_export or columns.is_one_hot):
-            raise ValueError(f"line {line} has no label")
-        if not labels[row] or parts[row] == UNLABELED:
+        if parts[row] not in usable or (is_export and not any(targets[row])):
             unlabelled.append(line)
-        elif not is_export or (cell, labels[row]) not in seen:  # it has a row for each annotator
+        elif not is_export or (cell, targets[row]) not in seen:  # it has a row for each annotator
             rows.append(row)
-            seen.add((cell, labels[row]) if is_export else None)
+            seen.add((cell, targets[row]) if is_export else None)
     if not rows:
         raise NoLabelsError("it lists only unlabelled images")
-    if unlabelled:
-        found.pass_over("rows", f"of {table.path} at lines {some(unlabelled)}", "they have no label", len(unlabelled))
+    found.pass_over_rows(table.path, unlabelled)
     return rows
 
 
+def _masks(table: Table, columns: Columns, rows: list[int], parts: list[str], locator: Locator) -> list[str | None]:
+    masks: list[str | None] = [None] * len(rows)
+    cells = [] if columns.mask is None else [table.columns[columns.mask][row] for row in rows]
+    if places := [place for place, cell in enumerate(cells) if cell.lower() not in _NO_MASK]:
+        files, _ = locator.locate([cells[p] for p in places], [""] * len(places), [parts[p] for p in places])
+        for place, file in zip(places, files, strict=True):
+            if not Path(file).is_file():
+                raise ValueError(f"line {table.lines[rows[place]]} names the mask {cells[place]}, which is not there")
+            masks[place] = file
+    return masks
+
+
 def _describe(table: Table, columns: Columns, elsewhere: str, found: Found) -> None:
-    roles = {"paths": [columns.path], "classes" if columns.is_one_hot else "labels": columns.labels}
+    roles = {"paths": [columns.path], "classes" if columns.are_marks else "labels": columns.labels}
+    roles |= {"masks": [] if columns.mask is None else [columns.mask]}
     roles |= {"groups": [] if columns.group is None else [columns.group], "splits": columns.splits}
     said = [f"{role} from {_named(table, used)}" for role, used in roles.items() if used]
     found.notes.append(f"{table.path}: {'; '.join(said + [f'images in {elsewhere}'] * bool(elsewhere))}")
@@ -93,9 +97,10 @@ def _named(table: Table, columns: list[int]) -> str:
     return f"column{'s' * (len(columns) > 1)} {some(table.header[column] for column in columns)}"
 
 
-def joined(tables: Iterable[Listed]) -> Found:
+def joined(tables: Iterable[Listed], layout: Layout) -> Found:
     """With the groups numbered across them."""
-    tables, found = list(tables), Found()
+    tables = interpreted(list(tables), layout)
+    found = Found(task=tables[0].found.task, target_names=tables[0].found.target_names)
     first_of_group: dict[object, Entry] = {}
     for listed in tables:
         found.notes += listed.found.notes

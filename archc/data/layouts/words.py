@@ -5,6 +5,7 @@ from functools import lru_cache
 
 from archc.data.dataset import SPLIT_BY_WORD
 from archc.data.files.listing import normal_label
+from archc.data.naming import words_of
 
 UNLABELED = "unlabeled"
 _SPLITS = SPLIT_BY_WORD | {
@@ -16,10 +17,6 @@ _SPLITS = SPLIT_BY_WORD | {
 _CONTAINERS = "images?|imgs?|photos|pictures|pics|data|datasets?|files|masks|jpe?gs?|pngs?|jpegimages"
 _FILLERS = f"{_CONTAINERS}|sets?|split|labels?|list|dir|folder|final|v"
 _SPLIT_WORD = re.compile(f"({'|'.join(_SPLITS)})(?:{_FILLERS})?")
-
-
-def words_of(name: str) -> list[str]:
-    return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[^\W\dA-Za-z_]+", name)]
 
 
 @lru_cache(4096)
