@@ -27,7 +27,7 @@ from archc.data.layouts.listings import Listing, archive_of, list_files
 from archc.data.named import NAMED_SETS, NamedSet
 from archc.data.npz import describe_npz, read_npz
 from archc.data.preprocessing import DEFAULT_RESIZE, LARGEST_SIDE, Preprocessing
-from archc.data.tasks import check_task
+from archc.data.tasks import VALUE, check_task
 from archc.data.truth import Asked, Truth
 from archc.data.zarr_store import is_zarr, read_zarr
 from archc.errors import DataError, SettingsError
@@ -175,7 +175,7 @@ def describe(
     match source.content:
         case NamedSet(description=description):
             task = source.layout.task or "classes"
-            names = {"number": ("value",), "labels": tuple(map(str, range(description.classes)))}.get(task, ())
+            names = {"number": (VALUE,), "labels": tuple(map(str, range(description.classes)))}.get(task, ())
             description = replace(description, task=task, target_names=names)
         case Path() as archive:
             description = _describe_archive(archive, source.asked())

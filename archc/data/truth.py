@@ -16,10 +16,8 @@ from archc.data.derived_classes import bins_of, rarest_labels
 from archc.data.inventory import PassedOver
 from archc.data.naming import some
 from archc.data.quantities import AS_CLASSES, Doubt, doubt_about
-from archc.data.tasks import GOOD, check_task
+from archc.data.tasks import GOOD, REASONS, VALUE, check_task
 from archc.errors import DataError, SettingsError
-
-_RECOGNISED = {"number": "the targets have fractions", "labels": "the images have several labels"}
 
 
 class Asked(NamedTuple):
@@ -50,7 +48,7 @@ class Truth:
             raise SettingsError(f"target_names has a name twice: {some(names)}")
         given = {"train": given["train"], **given}
         if task is None and (task := targets.task_of(targets.as_array(given["train"]))) != "classes":
-            notes.append(f"task: {task}, since {_RECOGNISED[task]}")
+            notes.append(REASONS[task])
         if task == "classes":
             labels = {part: _classes(each) for part, each in given.items()}
             return cls(task, labels, notes=() if asked.task else _doubts(labels["train"], given["train"]))
@@ -81,8 +79,11 @@ class Truth:
 
 
 def as_targets(given: Any, count: int, task: str, names: Sequence[str]) -> ndarray:
-    """N×k, for `count` images, in the order of a model's `names`."""
-    matrix = _matrices({"train": given}, task, tuple(names), [])[1]["train"]
+    """N×k, for `count` images, in the order of a model's `names`. For the task anomaly, N: true for a defect."""
+    if task == "anomaly":
+        matrix = _good_or_defect({"train": given}, fitting=False)["train"] != GOOD
+    else:
+        matrix = _matrices({"train": given}, task, tuple(names), [])[1]["train"]
     if len(matrix) != count:
         raise DataError(f"there are {count:,} images but {len(matrix):,} targets")
     return matrix
@@ -132,7 +133,7 @@ def _matrices(
             targets.names_of(given[part]),
         )
         width = matrix.shape[1]
-        names = _counted(names or (("value",) if (task, width) == ("number", 1) else tuple(map(str, range(width)))))
+        names = _counted(names or ((VALUE,) if (task, width) == ("number", 1) else tuple(map(str, range(width)))))
         if set(names) <= set(own):
             matrix = matrix[:, [own.index(name) for name in names]]
         if matrix.shape[1] != len(names):

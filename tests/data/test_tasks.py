@@ -345,8 +345,8 @@ def test_the_targets_of_two_images_are_no_test_pair():
 @pytest.mark.parametrize(
     ("y", "options", "message"),
     [
-        ([0.5, np.nan, np.inf] + VALUES[3:], {}, "rows 1, 2"),
-        ([0.5, None] + VALUES[2:], {}, "1"),
+        ([0.5, np.nan, np.inf, *VALUES[3:]], {}, "rows 1, 2"),
+        ([0.5, None, *VALUES[2:]], {}, "1"),
         ([1.5] * COUNT, {}, "same value"),
         (np.arange(COUNT) * 3 + 18, {}, 'task="number"'),
         (np.eye(3)[np.arange(COUNT) % 3], {}, "argmax.*labels"),

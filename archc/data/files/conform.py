@@ -36,7 +36,7 @@ def conform(pixels: np.ndarray, header: Header, white: int, target: Preprocessin
         return np.minimum(pixels, white) if header.deep and not header.measured else pixels
     height, width, channels = pixels.shape
     has_alpha = channels in (2, 4) and channels != target.channels
-    (new_width, new_height), (left, top, right, bottom) = _placement(height, width, target)
+    (new_width, new_height), (left, top, right, bottom) = placement(height, width, target)
     # Strips of rows are narrowed first, so that a large picture is never held in floating point.
     narrow = np.empty((channels - has_alpha, height, new_width), np.float32)
     step = max(1, _PIXELS_PER_STRIP // width)
@@ -87,7 +87,7 @@ def _opaque_planes(pixels: np.ndarray, header: Header, white: int, has_alpha: bo
         yield plane
 
 
-def _placement(height: int, width: int, target: Preprocessing) -> tuple[tuple[int, int], Box]:
+def placement(height: int, width: int, target: Preprocessing) -> tuple[tuple[int, int], Box]:
     """The new W×H (for `pad`, the largest that fits inside the target), and the part of the picture that fills it."""
     if target.resize == "crop":
         kept_width = min(width, height * target.width / target.height)

@@ -268,15 +268,19 @@ def _only_list_them(table: Table, columns: set[int]) -> bool:
     return all(Lists.of(table.columns[column][:_SAMPLE]).delimiter in (BRACKETS, "|") for column in columns)
 
 
-def _numbers(free: _Free, left: list[int], test: Callable[[list[str]], bool] = are_numbers) -> list[int]:
-    found = [column for column in left if test(free.table.columns[column])]
+def _numbers(free: _Free, left: list[int]) -> list[int]:
+    """Without a header, other columns than the first are only taken if all hold numbers."""
+    found = [column for column in left if are_numbers(free.table.columns[column])]
     if found != left and not free.table.has_header:
         return [column for column in found if column == left[0]]
-    return found if found == left or (len(found) == 1 and test is are_numbers) else []
+    if found != left and len(found) > 1:
+        raise ValueError(f"any of {free.names(found)} could be the target; name one or more with --label-column")
+    return found
 
 
 def _fractions(free: _Free, left: list[int]) -> list[int]:
-    return [] if free.called(_LIKELY_LABELS) else _numbers(free, left, are_fractions)
+    found = [column for column in left if are_fractions(free.table.columns[column])]
+    return found if found == left else [column for column in found if column == left[0] and not free.table.has_header]
 
 
 def _marks(free: _Free, left: list[int]) -> list[int]:

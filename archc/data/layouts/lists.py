@@ -8,6 +8,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from archc.data.files.listing import normal_label
+from archc.data.layouts.numbers import are_fractions
 
 BRACKETS, SPACE = "[]", " "
 _DELIMITERS = "|;,"  # a label may hold a later one
@@ -68,6 +69,25 @@ def items_of(cell: str) -> list[str]:
         return list(map(str, items))
     inner = cell[1:-1]
     return inner.split() if re.fullmatch(r"[-+\d.e\s]*", inner) else list(map("".join, _ITEM.findall(inner)))
+
+
+def vectors_of(cells: Iterable[str]) -> dict[str, list[str]]:
+    """The items of each cell, if all are lists of one length, with fractions or with only zeros and ones."""
+    distinct = set(cells) - {""}
+    if not all(cell.startswith("[") and cell.endswith("]") for cell in distinct):
+        return {}
+    vectors = {cell: items_of(cell) for cell in distinct}
+    if len(set(map(len, vectors.values()))) != 1:
+        return {}
+    return vectors if are_marks(vectors) or are_fractions([item for own in vectors.values() for item in own]) else {}
+
+
+def are_marks(vectors: dict[str, list[str]]) -> bool:
+    return all(len(own) > 1 and set(own) <= {"0", "1", "0.0", "1.0"} for own in vectors.values())
+
+
+def places_in(vectors: dict[str, list[str]]) -> tuple[str, ...]:
+    return tuple(map(str, range(len(next(iter(vectors.values()))))))
 
 
 def _names(parts: Iterable[str]) -> tuple[str, ...]:

@@ -14,21 +14,21 @@ _WITH_MARK = {mark: re.compile(_NUMBER.format(mark, other), re.ASCII) for mark, 
 
 class Numbers(NamedTuple):
     values: dict[str, float]  # of the cells that are numbers
-    unsure: list[str]  # such as 1,234, where no other cell tells which mark is the decimal one
+    unsure: set[str]  # such as 1,234, where no other cell tells which mark is the decimal one
 
     @classmethod
     def of(cls, cells: Iterable[str], usual_mark: str = "") -> "Numbers":
         """Of one column. The `usual_mark` is that of the file's country, if it is known."""
         readings = {cell: _readings(cell) for cell in dict.fromkeys(cells)}
         marks = {mark for own in readings.values() if len(own) == 1 for mark in own}
-        values, unsure = {}, []
+        values, unsure = {}, set()
         for cell, own in readings.items():
             if len(set(own.values())) == 1:
                 values[cell] = next(iter(own.values()))
             elif own and len(likely := marks or {"." if "." in cell else usual_mark} - {""}) == 1:
                 values[cell] = own[min(likely)]
             elif own:
-                unsure.append(cell)
+                unsure.add(cell)
         return cls(values, unsure)
 
     @property

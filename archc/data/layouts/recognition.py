@@ -4,10 +4,11 @@ import re
 from collections import Counter
 from typing import NamedTuple
 
-from archc.data.layouts.lists import BRACKETS, SPACE, Lists
+from archc.data.layouts.lists import BRACKETS, SPACE, Lists, are_marks, vectors_of
 from archc.data.layouts.numbers import Numbers
 from archc.data.naming import words_of
 from archc.data.quantities import AS_CLASSES, Doubt, doubt_about, names_classes
+from archc.data.tasks import REASONS
 
 _LIST_WORDS = {"tags", "labels", "genres", "attributes", "keywords", "categories"}
 
@@ -17,11 +18,16 @@ class Recognised(NamedTuple):
     note: str = ""
 
 
+AS_NUMBER, AS_LABELS = (Recognised(task, REASONS[task]) for task in ("number", "labels"))
+
+
 def recognised(cells: list[str], heading: str, usual_mark: str) -> Recognised:
     """Raises where classes are as likely to be wrong as right."""
     numbers = Numbers.of(cells, usual_mark)
     if numbers.fill(cells):
         return _among_numbers(cells, numbers, heading, usual_mark)
+    if vectors := vectors_of(cells):
+        return AS_LABELS if are_marks(vectors) else AS_NUMBER
     lists = Lists.of(cells)
     if lists.combine_freely:
         if lists.delimiter == SPACE and _LIST_WORDS.isdisjoint(words_of(heading)):
@@ -29,7 +35,7 @@ def recognised(cells: list[str], heading: str, usual_mark: str) -> Recognised:
                 f"its column {heading} has cells such as {_longest(lists)!r}; say with --task labels that each word is "
                 "a label, or with --task classes that each cell is one class"
             )
-        return Recognised("labels", "task: labels, since images have several")
+        return AS_LABELS
     if lists.delimiter not in ("", SPACE, BRACKETS) and (lists.share_labels or lists.delimiter != ","):
         return Recognised(note=f"{_longest(lists)!r} is read as one class; --task labels would divide it")
     return Recognised()
@@ -44,7 +50,7 @@ def _among_numbers(cells: list[str], numbers: Numbers, heading: str, usual_mark:
             "say what they are with --task number, --task labels or --task classes"
         )
     if numbers.have_fractions:
-        return Recognised("number", "task: number, since the targets have fractions")
+        return AS_NUMBER
     if any(re.match(r"0\d", cell) for cell in numbers.values):
         return Recognised()
     doubt = doubt_about(Counter(numbers.values[cell] for cell in cells if cell in numbers.values), heading)
