@@ -16,8 +16,8 @@ if TYPE_CHECKING:
     from archc.display.audit_page import write_audit_report
     from archc.display.report import write_report
     from archc.display.scores import write_scores
+    from archc.heads.predictions import LabelPredictions, NumberPredictions, Predictions
     from archc.model.model import Model, load
-    from archc.model.predictions import Predictions
     from archc.results.audit import Audit
     from archc.results.evaluation import Evaluation
     from archc.results.reasons import Reasons
@@ -40,8 +40,10 @@ _LAZY = {
     "Audit": "archc.results.audit:Audit",
     "Evaluation": "archc.results.evaluation:Evaluation",
     "Explanation": "archc.workflows.explanation:Explanation",
+    "LabelPredictions": "archc.heads.predictions:LabelPredictions",
     "Model": "archc.model.model:Model",
-    "Predictions": "archc.model.predictions:Predictions",
+    "NumberPredictions": "archc.heads.predictions:NumberPredictions",
+    "Predictions": "archc.heads.predictions:Predictions",
     "Reasons": "archc.results.reasons:Reasons",
     "Result": "archc.results.result:Result",
     "Update": "archc.results.update:Update",
@@ -65,6 +67,7 @@ _LAZY = {
 __all__ = ["ArchcError", "BudgetError", "DataError", "ModelFileError", "SettingsError", "WeightsError"]
 __all__ += ["GRAMMAR", "Architecture", "ArchitectureError", "ParseError", "ShapeError", "expand", "parse", "shapes"]
 __all__ += ["Audit", "Evaluation", "Explanation", "Model", "Predictions", "Reasons", "Result", "Update"]
+__all__ += ["LabelPredictions", "NumberPredictions"]
 __all__ += ["audit", "describe_data", "evaluate", "experiment", "explain", "fit", "load", "load_data", "predict_files"]
 __all__ += ["sweep", "update", "why", "write_audit_report", "write_report", "write_scores"]
 

@@ -16,7 +16,7 @@ from archc.support.tables import printable
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
 @click.version_option(package_name="archc")
 def archc() -> None:
-    """Fit image classifiers from architecture strings, in closed form, on a CPU.
+    """Fit image models from architecture strings, in closed form, on a CPU.
 
     \b
     Examples:

@@ -19,7 +19,7 @@ from archc.cli.outputs import deliver, with_data_found
 @options.cluster
 @options.progress
 @options.report
-@click.option("--scores", type=options.PATH, metavar="FILE", help="Write each image's probabilities, as CSV.")
+@click.option("--scores", type=options.PATH, metavar="FILE", help="Write each image's predictions, as CSV.")
 @options.as_json
 def evaluate(
     model_file: Path,
@@ -42,10 +42,11 @@ def evaluate(
     from archc.display.report import write_report
     from archc.display.scores import evaluation_text, write_scores
     from archc.model.model import load
-    from archc.workflows.evaluate import evaluate
+    from archc.workflows.evaluate import data_options_of, evaluate
 
-    given = with_data_found(given, [report, scores], [model_file])
-    model, runtime = load(model_file, threads=threads), options.join_cluster(cluster, threads)
+    model = load(model_file, threads=threads)
+    given = with_data_found(given | data_options_of(model, given["task"]), [report, scores], [model_file])
+    runtime = options.join_cluster(cluster, threads)
     evaluation = evaluate(model, cluster=runtime, **given)
     facts, files = {"architecture": str(model.architecture)} | model.assumptions() | evaluation.to_dict(), []
     if report:

@@ -1,5 +1,4 @@
 import json
-import re
 from pathlib import Path
 from typing import Any
 
@@ -14,11 +13,11 @@ from archc.workflows.presets import as_recipe
 def _recalls(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) -> dict[str, float] | None:
     recalls: dict[str, float] = {}
     for text in texts:
-        parts = re.fullmatch(r"(.+?)\s*=\s*(\d*\.?\d+)\s*(%?)\s*", text, re.DOTALL)
-        if not parts or not 0 < (share := float(parts[2]) / (100 if parts[3] else 1)) <= 1:
+        name, _sign, number = text.rpartition("=")
+        if not (name := name.rstrip()) or not (share := options.share(number)):
             raise click.BadParameter(f"{text!r} is not a class and a share of at most 1, like defect=0.95")
-        if recalls.setdefault(parts[1], share) != share:
-            raise click.BadParameter(f"{parts[1]!r} is given two recalls")
+        if recalls.setdefault(name, share) != share:
+            raise click.BadParameter(f"{name!r} is given two recalls")
     return recalls or None
 
 
@@ -35,7 +34,7 @@ def _recalls(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) -> d
 )
 @click.option("--out", type=options.PATH, metavar="FILE", help="Save the model.")
 @options.report
-@click.option("--scores", type=options.PATH, metavar="FILE", help="Write the out-of-fold probabilities, as CSV.")
+@click.option("--scores", type=options.PATH, metavar="FILE", help="Write the out-of-fold predictions, as CSV.")
 @options.as_json
 def fit(
     architecture: str | None,
@@ -55,6 +54,8 @@ def fit(
     Examples:
       archc fit --data photos/ --out parts.archc
       archc fit --data parts/ --recall defect=0.95 --scores scores.csv
+      archc fit --data ages.csv --task number --out ages.archc
+      archc fit --data good-parts/ --task anomaly --false-alarm-rate 1% --out line.archc
       archc fit --preset fast --data labels.csv --size 64 --report report.html
       archc fit "Km(5,256)-AP(3,2)-C(3,512)-R2-AP2" --data cifar10
       archc fit "Km(5,64)-AP3" --data digits.npz --train-limit 1000 --json

@@ -40,6 +40,23 @@ def _size(_: click.Context, __: click.Parameter, text: str | None) -> tuple[int,
     return int(sides[1]), int(sides[2] or sides[1])
 
 
+def _one_or_several(_: click.Context, __: click.Parameter, names: tuple[str, ...]) -> str | tuple[str, ...] | None:
+    return names[0] if len(names) == 1 else names or None
+
+
+def share(text: str) -> float | None:
+    """From 0.95 or 95%. None unless it is above 0, and at most 1."""
+    parts = re.fullmatch(r"\s*(\d*[.,]?\d+(?:e-\d{1,2})?)\s*(%?)\s*", text)
+    value = float(parts[1].replace(",", ".")) / (100 if parts[2] else 1) if parts else 0
+    return value if 0 < value <= 1 else None
+
+
+def _rate(_: click.Context, __: click.Parameter, text: str | None) -> float | None:
+    if text is not None and share(text) in (None, 1):
+        raise click.BadParameter(f"{text!r} is not a share between 0 and 1, like 0.01 or 1%")
+    return None if text is None else share(text)
+
+
 def source(required: bool = True) -> Decorator:
     return click.option("--data", required=required, metavar="NAME|PATH", shell_complete=complete_data, help=_SOURCES)
 
@@ -64,10 +81,22 @@ cluster = click.option(
 model = click.argument("model_file", metavar="MODEL", type=PATH)
 report = click.option("--report", type=PATH, metavar="FILE", help="Also write a report, as one HTML page.")
 
+task = click.option(
+    "--task",
+    type=click.Choice(["classes", "number", "labels", "anomaly"], case_sensitive=False),
+    help="What to learn: a class, numbers, several labels, or good parts only. Default: what the data shows.",
+)
 layout = _together(
+    task,
     click.option("--group-by", metavar="REGEX", help="Images whose paths give the same match stay in one split."),
     click.option("--path-column", metavar="NAME", help="A table's column of paths or ids."),
-    click.option("--label-column", metavar="NAME", help="Its column of labels."),
+    click.option(
+        "--label-column",
+        multiple=True,
+        callback=_one_or_several,
+        metavar="NAME",
+        help="Its column of labels or numbers. Repeat it for several.",
+    ),
     click.option("--group-column", metavar="NAME", help="Its column of groups, such as patients or parts."),
     click.option("--split-column", metavar="NAME", help="Its column that says train, validation or test."),
     click.option("--image-dir", type=PATH, metavar="DIR", help="Where its paths start."),
@@ -113,6 +142,12 @@ fitting = _together(
         type=click.Choice(["auto", "balanced", "none"]),
         default="auto",
         help="Whether classes count as equally frequent. Default: auto, which is past 3:1.",
+    ),
+    click.option(
+        "--false-alarm-rate",
+        callback=_rate,
+        metavar="SHARE",
+        help="For anomalies: the share of good parts that may be flagged. Default: 5%.",
     ),
     planning,
     cluster,

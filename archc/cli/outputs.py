@@ -41,11 +41,12 @@ def check_outputs(outputs: Iterable[Output], inputs: Iterable[Input] = (), /, **
 
 def with_data_found(options: dict[str, Any], outputs: Iterable[Output], inputs: Iterable[Input] = ()) -> dict[str, Any]:
     """Checks the outputs, and gives the command's options with its data listed, which is done only once."""
-    from archc.data import LAYOUT_OPTIONS, find
+    from archc.data import LAYOUT_OPTIONS, TASK_OPTIONS, find
 
-    found = cache(partial(find, options["data"], **{name: options[name] for name in LAYOUT_OPTIONS}))
+    layout = {name: options.get(name) for name in (*LAYOUT_OPTIONS, *TASK_OPTIONS)}
+    found = cache(partial(find, options["data"], **layout))
     check_outputs(outputs, [*inputs, found, options.get("unlabeled")])
-    return {name: value for name, value in options.items() if name not in LAYOUT_OPTIONS} | {"data": found()}
+    return {name: value for name, value in options.items() if name not in layout} | {"data": found()}
 
 
 def deliver(deliveries: Sequence[Callable[[], None]]) -> None:

@@ -38,7 +38,9 @@ def predict(
     threads: int | None,
     **given: Any,
 ) -> None:
-    """Label image files, and all images below folders.
+    """Apply a model to image files, and to all images below folders.
+
+    Each gets a class, numbers with their 90% intervals, its labels, or an anomaly score, as the model's task is.
 
     \b
     Examples:

@@ -20,11 +20,11 @@ from archc.support.output_files import write_whole
 @options.fitting
 @options.as_json
 @click.option("--csv", type=options.PATH, metavar="FILE", help="Also write the table as CSV.")
-@click.option("--plot", type=options.PATH, metavar="FILE", help="Also plot accuracy against cost (.png, .svg, .pdf).")
+@click.option("--plot", type=options.PATH, metavar="FILE", help="Also plot the scores against cost (.png, .svg, .pdf).")
 def sweep(
     patterns: tuple[str, ...], file: Path | None, as_json: bool, csv: Path | None, plot: Path | None, **given: Any
 ) -> None:
-    """Fit many networks, sharing what they have in common, and rank them by validation accuracy.
+    """Fit many networks, sharing what they have in common, and rank them by their validation score.
 
     \b
     Examples:

@@ -1,36 +1,41 @@
 """What `archc predict` prints and writes."""
 
-from collections.abc import Callable
-from typing import Any
+from itertools import chain
 
-from archc.results.file_predictions import FilePredictions
+from numpy import ndarray
+
+from archc.display.tasks import WORDS
+from archc.display.tasks.words import Columns, truth_values
+from archc.results.file_predictions import AboutFiles
 from archc.support.tables import csv_text, table
+from archc.support.units import spans
+
+_ROWS_AT_ONCE = 1000
 
 
-def predictions_text(predictions: FilePredictions) -> str:
-    rows = prediction_rows(predictions)
+def predictions_text(files: AboutFiles) -> str:
+    rows = prediction_rows(files)
     return table(rows, left=len(rows[0]))
 
 
-def predictions_csv(predictions: FilePredictions) -> str:
-    rows = _rows(predictions, lambda *cells: cells, {True: "true", False: "false"})
-    return csv_text([prediction_header(predictions), *rows])
+def prediction_rows(files: AboutFiles) -> list[list[str]]:
+    images = zip(files.paths, WORDS[files.task].answers(files), files.flags, strict=True)
+    return [[path, *cells, "unfamiliar" if flag else ""] for path, cells, flag in images]
 
 
-def prediction_header(predictions: FilePredictions) -> list[str]:
-    suffixes = ["", *(f"_{rank}" for rank in range(2, predictions.labels.shape[1] + 1))]
-    return ["path", *(name + suffix for suffix in suffixes for name in ("label", "probability")), "unfamiliar"]
+def prediction_header(files: AboutFiles) -> list[str]:
+    return ["path", *WORDS[files.task].header(files), "unfamiliar" if files.may_be_unfamiliar else ""]
 
 
-def prediction_rows(predictions: FilePredictions) -> list[list[str]]:
-    return _rows(predictions, lambda label, probability: (str(label), f"{probability:.4f}"), {True: "unfamiliar"})
+def predictions_csv(files: AboutFiles) -> str:
+    flags = [("unfamiliar", truth_values(files.flags))] if files.may_be_unfamiliar else []
+    return columns_csv([("path", files.paths), *WORDS[files.task].columns(files), *flags])
 
 
-def _rows(
-    predictions: FilePredictions, cells: Callable[[Any, float], tuple[Any, ...]], marks: dict[bool | None, str]
-) -> list[list[Any]]:
-    columns = predictions.paths, predictions.labels.tolist(), predictions.probabilities.tolist(), predictions.flags
-    return [
-        [path, *(cell for pair in map(cells, labels, shares) for cell in pair), marks.get(flag, "")]
-        for path, labels, shares, flag in zip(*columns, strict=True)
-    ]
+def columns_csv(columns: Columns) -> str:
+    names, values = zip(*columns, strict=True)
+    blocks = (
+        zip(*(own[rows].tolist() if isinstance(own, ndarray) else own[rows] for own in values), strict=True)
+        for rows in spans(len(values[0]), _ROWS_AT_ONCE)
+    )
+    return csv_text(chain([names], chain.from_iterable(blocks)))

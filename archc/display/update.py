@@ -2,7 +2,7 @@
 
 import textwrap
 
-from archc.display.scores import assumed_frequencies, threshold_rows
+from archc.display.tasks import WORDS
 from archc.results.update import Update
 from archc.support.tables import percent, printable, table
 from archc.support.units import counted, format_seconds
@@ -20,8 +20,8 @@ def update_text(update: Update) -> str:
         ("added", change(update.added, update.added_classes)),
         ("removed", change(update.removed, update.removed_classes)),
         ("now holds", f"{counted(update.images, 'image')} of {len(model.classes):,} classes"),
-        *threshold_rows(model, None),
-        ("probabilities", f"assume {assumed_frequencies(model)}"),
+        *WORDS[model.task].decision_rows(model, None),
+        *WORDS[model.task].model_rows(model),
         ("time", format_seconds(update.seconds)),
     ]
     notes = (textwrap.fill(printable(note), 110) for note in update.notes)

@@ -9,8 +9,10 @@ from numpy import ndarray
 from PIL import Image
 
 from archc.data import Preprocessing
-from archc.display.heat import LEGEND, heat_picture
+from archc.display.heat import ANOMALY_LEGEND, LEGEND, anomaly_picture, heat_picture
 from archc.display.report.parts import cards, page, section, titled
+from archc.display.tasks import WORDS
+from archc.results.file_predictions import about_files
 from archc.results.reasons import Reason, Reasons, Witness
 from archc.support.markup import figure, tag
 from archc.support.pictures import picture
@@ -20,6 +22,12 @@ from archc.support.views import html_of
 MOST_IMAGES = 1000
 _MOST_IN_A_NOTEBOOK = 12
 _LOSSY_ABOVE = 48 * 48  # pixels
+_LEGENDS = {
+    "classes": LEGEND,
+    "number": "Orange parts raise the value, and blue parts lower it.",
+    "labels": "Orange parts speak for the label, and blue parts against it.",
+    "anomaly": ANOMALY_LEGEND,
+}
 _PAIR = "display: flex; gap: 4px; align-items: flex-start"
 _COLUMN = "flex: 1 1 300px; min-width: 0; max-width: 538px; display: flex; flex-wrap: wrap; gap: 1rem"
 
@@ -37,20 +45,33 @@ def small_copy(pixels: ndarray, preprocessing: Preprocessing, side: int) -> ndar
 
 
 def why_page(reasons: Reasons) -> str:
-    answers = (section(f"{reason.label} ({reason.probability:.0%})", *_answer(reason)) for reason in reasons.images)
+    answers = (
+        section(title, *_answer(each, reasons)) for each, title in zip(reasons.images, _titles(reasons), strict=True)
+    )
     return page(f"The reasons for {counted(len(reasons), 'prediction')}", _guide(reasons), answers)
 
 
 @html_of.register
 def _in_a_notebook(reasons: Reasons) -> Markup:
-    shown = reasons.images[:_MOST_IN_A_NOTEBOOK]
-    figures = (figure(_pair(each), f"{each.path}: {each.label} ({each.probability:.0%})") for each in shown)
+    shown = list(zip(reasons.images[:_MOST_IN_A_NOTEBOOK], _titles(reasons), strict=False))
+    figures = (figure(_pair(each, reasons), f"{each.path}: {title}") for each, title in shown)
     rest = f" And {len(reasons) - len(shown):,} more." * (len(reasons) > len(shown))
-    return tag("div", tag("div", figures, style="display: flex; flex-wrap: wrap"), tag("p", LEGEND + rest))
+    return tag(
+        "div", tag("div", figures, style="display: flex; flex-wrap: wrap"), tag("p", _LEGENDS[reasons.task] + rest)
+    )
+
+
+def _titles(reasons: Reasons) -> Iterator[str]:
+    if reasons.task == "classes":
+        return (f"{each.label} ({each.probability:.0%})" for each in reasons.images)
+    files = about_files([each.path for each in reasons.images], reasons.predictions)
+    return map(", ".join, WORDS[reasons.task].answers(files))
 
 
 def _guide(reasons: Reasons) -> Iterator[Markup]:
-    yield tag("p", f"Each image is shown as the model saw it, beside its heat map. {LEGEND}")
+    yield tag("p", f"Each image is shown as the model saw it, beside its heat map. {_LEGENDS[reasons.task]}")
+    if reasons.task != "classes":
+        return
     if reasons.remark:
         yield tag("p", f"No training images are shown, because {reasons.remark}.")
         return
@@ -61,20 +82,24 @@ def _guide(reasons: Reasons) -> Iterator[Markup]:
         yield tag("p", "Those with no picture were not found, or have changed. ", option, " says where they are.")
 
 
-def _answer(reason: Reason) -> Iterator[Markup]:
-    yield tag("p", reason.path)
+def _answer(reason: Reason, reasons: Reasons) -> Iterator[Markup]:
+    has_several = reasons.task in ("number", "labels") and len(reasons.predictions.names) > 1
+    yield tag("p", reason.path, f": the map is of {reason.label}" * has_several)
     if reason.unfamiliar:
         yield tag("p", tag("b", "Unfamiliar:"), " it is unlike the training images, so do not trust this answer.")
-    yield _pair(reason)
+    yield _pair(reason, reasons)
     if reason.support or reason.opposition:
         yield tag("div", _witnesses("For", reason.support), _witnesses("Against", reason.opposition), style=_COLUMN)
 
 
-def _pair(reason: Reason) -> Markup:
+def _pair(reason: Reason, reasons: Reasons) -> Markup:
     shades, (height, width, _) = reason.picture / 255, reason.picture.shape
     across = min(266, math.ceil(400 * width / height))
     look = {"lossy": height * width > _LOSSY_ABOVE, "style": f"width: {across}px; min-width: 0; image-rendering: auto"}
-    heat = heat_picture(shades, reason.heat, f"heat map of {reason.path}", **look)
+    if reasons.task == "anomaly":
+        heat = anomaly_picture(shades, reason.heat, reasons.predictions.threshold, f"heat map of {reason.path}", **look)
+    else:
+        heat = heat_picture(shades, reason.heat, f"heat map of {reason.path}", **look)
     return tag("div", picture(shades, reason.path, **look), heat, style=f"{_PAIR}; max-width: 100%")
 
 

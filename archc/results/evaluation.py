@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy import ndarray
 
-from archc.model.predictions import Predictions
+from archc.heads.predictions import Predictions
 from archc.results.scored import Scored
 from archc.results.separation import Separation
 from archc.solvers.calibration import share_interval

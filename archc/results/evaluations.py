@@ -5,13 +5,14 @@ from typing import Any
 from numpy import ndarray
 
 from archc.data import Split
+from archc.results.anomaly_evaluation import AnomalyEvaluation
 from archc.results.evaluation import Evaluation
 from archc.results.label_evaluation import LabelEvaluation
 from archc.results.number_evaluation import NumberEvaluation
 from archc.results.scored import Scored
 
 EVALUATIONS: dict[str, type[Scored[Any]]] = {
-    kind.task: kind for kind in (Evaluation, NumberEvaluation, LabelEvaluation)
+    kind.task: kind for kind in (Evaluation, NumberEvaluation, LabelEvaluation, AnomalyEvaluation)
 }
 
 

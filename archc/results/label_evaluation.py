@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy import ndarray
 
+from archc.heads.predictions import LabelPredictions
 from archc.results.scored import Scored, mean_of_known
 from archc.results.separation import Separation
 
@@ -29,7 +30,7 @@ def _mean_over_labels(name: str) -> Any:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class LabelEvaluation(Scored[Any]):
+class LabelEvaluation(Scored[LabelPredictions]):
     """Means are over the labels that some scored image has."""
 
     task, measure = "labels", "mean_average_precision"
@@ -70,8 +71,9 @@ class LabelEvaluation(Scored[Any]):
             if not images:
                 return LabelFigures(name, 0, threshold, *found, None, None, None, None)
             each = self.separations.get(name)
-            ranked = (each.average_precision, each.auc) if each else (1.0, None)
-            return LabelFigures(name, images, threshold, *found, *ranked, images / total, 2 * images / (images + total))
+            area, auc = (each.average_precision, each.auc) if each else (1.0, None)
+            by_chance = images / total, 2 * images / (images + total)
+            return LabelFigures(name, images, threshold, *found, area, auc, *by_chance)
 
         counts = (marks.sum(0).tolist() for marks in (self.truth, said.present, self.truth & said.present))
         return list(map(figures, map(str, said.names), said.thresholds.tolist(), *counts))

@@ -10,6 +10,7 @@ import numpy as np
 from numpy import ndarray
 from scipy.special import stdtrit
 
+from archc.heads.predictions import NumberPredictions
 from archc.results.scored import Scored, mean_of_known
 
 
@@ -30,7 +31,7 @@ def _mean_over_targets(name: str) -> Any:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class NumberEvaluation(Scored[Any]):
+class NumberEvaluation(Scored[NumberPredictions]):
     """Each overall score is the plain mean of the targets' own."""
 
     task, measure, overall = "number", "mae", TargetFigures._fields[1:]
@@ -77,10 +78,14 @@ class NumberEvaluation(Scored[Any]):
         return max(self.mae - reach, 0), self.mae + reach
 
     @property
+    def relative_errors(self) -> ndarray:
+        """Their sizes, over that of the mean's usual error on the same target."""
+        return np.abs(self.errors) / np.array([each.baseline_mae or 1 for each in self.per_target])
+
+    @property
     def mistakes(self) -> ndarray:
-        """All rows of `split`, the furthest off first. Each target's error is set against that of its mean."""
-        usual = np.array([each.baseline_mae or 1 for each in self.per_target])
-        return np.argsort(-(np.abs(self.errors) / usual).max(1), kind="stable")
+        """All rows of `split`, the furthest off first."""
+        return np.argsort(-self.relative_errors.max(1), kind="stable")
 
     def to_dict(self) -> dict[str, Any]:
         return super().to_dict() | {"per_target": [each._asdict() for each in self.per_target]}

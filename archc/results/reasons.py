@@ -22,7 +22,7 @@ class Witness(NamedTuple):
 class Reason:
     path: str
     label: Any
-    probability: float
+    probability: float | None  # None for numbers and anomalies
     unfamiliar: bool | None
     picture: ndarray = field(repr=False)  # a small copy of what the model saw: H×W×C from 0 to 255
     heat: ndarray = field(repr=False)  # over that whole picture. Above 0 speaks for the label
@@ -37,6 +37,11 @@ class Reasons(Viewed):
     images: tuple[Reason, ...]
     remark: str = ""
     skipped: tuple[Unreadable, ...] = ()
+    predictions: Any = None  # as `Model.predictions` gives them
+
+    @property
+    def task(self) -> str:
+        return "classes" if self.predictions is None else self.predictions.task
 
     def __len__(self) -> int:
         return len(self.images)

@@ -6,7 +6,7 @@ from statistics import fmean, stdev
 from typing import Any
 
 from archc.data.grouping import RepeatShots
-from archc.heads.learning_curve import CurvePoint
+from archc.heads.learning_curve import CurvePoint, ScorePoint
 from archc.model.model import Model
 from archc.results.evaluations import EVALUATIONS
 from archc.results.scored import Scored
@@ -52,7 +52,7 @@ class Result(Viewed):
     auc: float | None = None
     average_precision: float | None = None
     out_of_fold: Any = field(default=None, compare=False)  # of the training images
-    learning_curve: list[CurvePoint] | None = field(default=None, compare=False)
+    learning_curve: list[CurvePoint | ScorePoint] | None = field(default=None, compare=False)
     task: str = "classes"
     scores: dict[str, Any] = field(default_factory=dict)
 
@@ -65,7 +65,7 @@ class Result(Viewed):
     def of(cls, model: Model, repeats: RepeatShots, balanced: bool) -> "Result":
         seconds, shots = sum(model.stages.values()), repeats._asdict()
         result = cls(str(model.architecture), seconds=seconds, stages=model.stages, model=model, repeat_shots=shots)
-        if getattr(model, "task", "classes") != "classes":
+        if model.task != "classes":
             unknown = dict.fromkeys(EVALUATIONS[model.task].overall)
             return result.having(task=model.task, **unknown, validation_score=model.choice.validation_score)
         return result.having(

@@ -67,7 +67,7 @@ class Scored(Viewed, Generic[Said]):
 
     @property
     def score_without_repeats(self) -> float | None:
-        return self.without_repeats and self.without_repeats.score
+        return self.without_repeats.score if self.without_repeats else None
 
     @property
     def leading(self) -> Self:

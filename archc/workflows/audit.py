@@ -59,6 +59,10 @@ def audit(
             "or with a string that has no such layer"
         )
     inputs = Inputs.of(data, labels, options)
+    if (task := inputs.sizes(0).task) != "classes":
+        raise SettingsError(
+            f"an audit needs classes, but this data's task is {task}; a fit's report shows its worst cases"
+        )
     settled, side = settled_with_side(recipe, inputs, None)
     with runtime_for(cluster, inputs.settings.threads) as runtime:
         dataset = inputs.loaded(runtime, progress, side)

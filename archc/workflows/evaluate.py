@@ -15,8 +15,8 @@ from archc.display import notebook  # noqa: F401
 from archc.errors import DataError, SettingsError
 from archc.model.applying import predict_together, predictions_of
 from archc.model.model import Model
-from archc.results.evaluation import Evaluation
-from archc.results.file_predictions import FilePredictions
+from archc.results.evaluations import evaluated
+from archc.results.file_predictions import about_files
 from archc.runtimes import runtime_for
 from archc.runtimes.protocol import Runtime
 from archc.support.arguments import public, shown
@@ -32,10 +32,9 @@ def predict_files(
     bit_depth: int | None = None,
     skip_unreadable: bool = False,
     cluster: Any = None,
-) -> FilePredictions:
+) -> Any:
     """What `archc predict` does, for image files and all images below folders."""
-    if top < 1:
-        raise SettingsError(f"top must be at least 1, not {top}")
+    check_top(model, top)
     paths, threads = [paths] if isinstance(paths, str | PathLike) else list(paths), model.settings.threads
     for other in (path for path in paths if not isinstance(path, str | PathLike)):
         raise DataError(f"predict_files takes paths, not {shown(other)}; the model's own methods take other images")
@@ -44,35 +43,45 @@ def predict_files(
             paths, model.file_preprocessing, skip_unreadable, threads, runtime.open_batch, bit_depth=bit_depth
         )
         predictions = predictions_of(model, images, runtime)
-    shares = predictions.class_probabilities
-    assert shares is not None
-    # Under a threshold, the label need not be the most probable class.
-    best = np.argsort(-(shares + (model.classes == predictions.labels[:, None])), axis=1, kind="stable")[:, :top]
-    probabilities = np.take_along_axis(shares, best, 1)
-    return FilePredictions(names, model.classes[best], probabilities, skipped, predictions.unfamiliar)
+    return about_files(names, predictions, skipped, top)
 
 
-@public(DataOptions, without=FOR_FITS_ONLY)
+def check_top(model: Model, top: int) -> None:
+    if top < 1:
+        raise SettingsError(f"top must be at least 1, not {top}")
+    if top > 1:
+        model.require("top")
+
+
+def data_options_of(model: Model, task: str | None = None) -> dict[str, Any]:
+    """Those that read data as the model's own. A `task` that is given must be the model's."""
+    if task not in (None, model.task):
+        raise SettingsError(f"this model was fitted for the task {model.task}, and not for {task}")
+    has_targets = model.task in ("number", "labels")
+    return {"task": model.task, "target_names": tuple(model.target_names) if has_targets else None}
+
+
+@public(DataOptions, without=(*FOR_FITS_ONLY, "target_names"))
 def evaluate(
     model: Model, data: Any, labels: Any = None, *, progress: bool = False, cluster: Any = None, **options: Any
-) -> Evaluation:
+) -> Any:
     """What `archc eval` does: scores the test split, or else the validation split, or else all images.
 
-    `data` and the `options` are as for `experiment`, but the model sets the images' size.
+    `data` and the `options` are as for `experiment`, but the model sets the task, the targets and the images' size.
     """
-    inputs = Inputs.of(data, labels, options)
+    inputs = Inputs.of(data, labels, options | data_options_of(model, options.get("task")))
     with runtime_for(cluster, model.settings.threads) as runtime:
         dataset = inputs.loaded(runtime, progress, preprocessing=model.file_preprocessing)
-        splits = {"test": dataset.test, "validation": dataset.validation, "all": dataset.train}
-        name, split = next((name, split) for name, split in splits.items() if split)
+        (name, split), repeats = dataset.scored, None
         check_like_fit(model, dataset, split, runtime)
-        others, repeats = [other for other in splits.values() if other and other is not split], None
+        others = [] if name == "all" else [other for part, other in dataset.splits.items() if other and part != name]
         (predictions,) = predict_together([model], split.images, runtime)
-        split = in_spelling_of(model, split) if dataset.preprocessing else split
-        model.known(split.labels)
+        if model.task == "classes":
+            split = in_spelling_of(model, split) if dataset.preprocessing else split
+            model.known(split.labels)
         if model.seen is not None:
             split, repeats = with_repeats_of(model.seen, split, others, runtime.scan, model.settings.cores)
-        return Evaluation(split, predictions, name, repeats, dataset.inventory)
+        return evaluated(split, predictions, name, repeats, data=dataset.inventory, resize=model.preprocessing.resize)
 
 
 def check_like_fit(model: Model, dataset: Dataset, split: Split, runtime: Runtime) -> None:

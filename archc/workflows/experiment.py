@@ -35,6 +35,7 @@ def experiment(
     fold: int | None = None,
     class_weight: ClassWeight = "auto",
     recall: Mapping[Any, float] | None = None,
+    false_alarm_rate: float | None = None,
     out_of_fold: bool = False,
     pretrained: bool = True,
     time: str | float | None = None,
@@ -58,7 +59,7 @@ def experiment(
         dataset, start, runs = inputs.loaded(runtime, progress, side), perf_counter(), []
         if one_model and len(dataset.folds) > 1 and fold is None:
             raise SettingsError(f"{dataset.name} gives a model for each of its folds; choose one to keep with --fold")
-        aims: dict[str, Any] = {"recall": recall, "out_of_fold": out_of_fold}
+        aims: dict[str, Any] = {"recall": recall, "false_alarm_rate": false_alarm_rate, "out_of_fold": out_of_fold}
         if recall and dataset.root:  # as the names of its classes were
             aims["recall"] = {normal_label(str(label)): share for label, share in recall.items()}
         for name, part in training_samples(dataset, train_limit, fold, inputs.settings.seed):

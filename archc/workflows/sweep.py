@@ -1,6 +1,7 @@
 """Many architectures on one data set, compiled into one graph."""
 
 import json
+import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
@@ -8,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from archc.data import Split, read_mask
 from archc.data.fingerprints import fingerprints_of
 from archc.errors import BudgetError, SettingsError
 from archc.fitting.training_set import digest_of
@@ -16,6 +18,7 @@ from archc.language import Architecture, Candidate, ShapeError, expand
 from archc.language.limits import MAX_CANDIDATES
 from archc.results.result import Ranking, Result
 from archc.runtimes import runtime_for
+from archc.runtimes.protocol import Runtime
 from archc.support import cache
 from archc.support.arguments import public
 from archc.support.settings import Settings
@@ -37,13 +40,14 @@ def sweep(
     train_limit: int | None = None,
     fold: int | None = None,
     class_weight: ClassWeight = "auto",
+    false_alarm_rate: float | None = None,
     progress: bool = False,
     cluster: Any = None,
     **options: Any,
 ) -> Ranking:
-    """Fit every candidate of the patterns, with `seeds` seeds each, and rank them by validation accuracy.
+    """Fit every candidate of the patterns, with `seeds` seeds each, and rank them by their validation score.
 
-    Where classes are balanced, so is that accuracy.
+    That is the accuracy, balanced where the classes are; for numbers R², and for labels the mean average precision.
     A candidate that cannot be fitted comes last, with its `error`. The other options are as for `experiment`.
     """
     if not 1 <= seeds <= MOST_SEEDS:
@@ -53,17 +57,18 @@ def sweep(
     architectures = [candidate.architecture for candidate in candidates if candidate.architecture]
     inputs = Inputs.of(data, labels, options)
     settings = inputs.settings
+    aims: dict[str, Any] = {"false_alarm_rate": false_alarm_rate}
     with runtime_for(cluster, settings.threads) as runtime:
         dataset = inputs.loaded(runtime, progress, max(map(file_side, architectures), default=0))
         for seed in range(settings.seed, settings.seed + seeds):
             for name, part in training_samples(dataset, train_limit, fold, seed):
                 title = ", ".join(filter(None, (name, f"seed {seed}" if seeds > 1 else "")))
-                with closing(
-                    Trial.of(title, part, class_weight, runtime, replace(settings, seed=seed), progress)
-                ) as trial:
+                seeded = replace(settings, seed=seed)
+                with closing(Trial.of(title, part, class_weight, runtime, seeded, progress, **aims)) as trial:
                     for result in _rows(trial, architectures):
                         runs[result.architecture].append(result)
     rows = (next((run for run in group if run.error), None) or Result.mean_of(group) for group in runs.values())
+    rows = (replace(row, task=dataset.task) for row in rows)
     return Ranking(sorted(rows, key=lambda row: (row.error is not None, row.merit is None, -(row.merit or 0))))
 
 
@@ -81,13 +86,11 @@ def _rows(trial: Trial, architectures: Sequence[Architecture]) -> Iterator[Resul
     (runtime, settings, progress, *_), training, test = trial.context, trial.training_set(), trial.dataset.test
     context = settings.cache and (
         training.digest(runtime.scan),
-        test
-        and digest_of(
-            test.images, np.concatenate(runtime.scan(fingerprints_of, test.images)), test.labels, test.groups
-        ),
+        test and _digest(test, runtime),
         settings.seed,
         settings.optimize,
-        sorted(trial.aims.factors.items()),
+        json.dumps(trial.aims.to_dict(), sort_keys=True),
+        trial.preprocessing.resize,
     )
     pending: dict[str, tuple[Architecture, float]] = {}
     for architecture in architectures:
@@ -107,6 +110,17 @@ def _rows(trial: Trial, architectures: Sequence[Architecture]) -> Iterator[Resul
         if context:
             cache.write(cache.key_of(context, row.architecture), {"result": np.array(json.dumps(row.to_dict()))})
         yield row
+
+
+def _digest(test: Split, runtime: Runtime) -> str:
+    prints = np.concatenate(runtime.scan(fingerprints_of, test.images))
+    masks = [] if test.masks is None else [mask is not None and _mask_digest(mask) for mask in test.masks]
+    return cache.key_of(digest_of(test.images, prints, test.labels, test.groups, test.targets), masks)
+
+
+def _mask_digest(mask: Any) -> tuple[Any, ...]:
+    marks = read_mask(mask)
+    return marks.shape, zlib.crc32(np.packbits(marks).tobytes())
 
 
 def _refusal(text: str, error: Exception | None) -> Result:

@@ -9,6 +9,7 @@ from archc.display.report.charts import Axis, Line, chart
 from archc.display.report.parts import folded, titled
 from archc.display.report.timing import times
 from archc.display.scores import model_rows
+from archc.display.tasks import WORDS
 from archc.language import Bank, Net, shapes
 from archc.model.model import Model
 from archc.model.views import first_filters
@@ -40,7 +41,7 @@ def _lanes(model: Model) -> Iterator[Markup]:
         is_first = not number or outputs[number - 1].block != output.block
         yield _lane(boxes, "" if not weights else f"weight {weights[output.block]:.2f}" if is_first else "shares it")
     dropped = len(chains) - len(outputs)
-    last = _box(str(architecture.classifier), counted(len(model.classes), "class", "classes"), True)
+    last = _box(str(architecture.classifier), WORDS[model.task].outputs(model), True)
     if model.classifier:
         yield _lane([last], f"{counted(dropped, 'other row')} got no weight" if dropped else "")
 

@@ -1,17 +1,19 @@
 """The data, and the score beside what guessing would get."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
+from typing import Any
 
 from markupsafe import Markup
 
 from archc.data.inventory import Inventory
 from archc.display.inventory import inventory_rows, passed_over_lines
 from archc.display.report.charts import COLOURS
-from archc.display.report.parts import folded
-from archc.display.scores import interval_text, leading, score_rows, threshold_rows
+from archc.display.report.parts import folded, scrolling
+from archc.display.scores import score_rows
+from archc.display.tasks import WORDS
 from archc.model.model import Model
-from archc.results.evaluation import Evaluation
-from archc.support.markup import facts_table, tag
+from archc.results.scored import Scored
+from archc.support.markup import facts_table, html_table, tag
 from archc.support.units import counted
 
 _SCORED = {
@@ -20,8 +22,7 @@ _SCORED = {
     "all": "On all {}.",
     "held-out": "On {} that were left out of a fit.",
 }
-_IN_TURN = "On {}, each labelled by a classifier that was fitted without it."
-_ABOVE = ("balanced accuracy", "commonest class")
+_IN_TURN = "On {}, each judged by a fit without it."
 
 
 def data_facts(inventory: Inventory) -> Iterator[Markup]:
@@ -32,24 +33,41 @@ def data_facts(inventory: Inventory) -> Iterator[Markup]:
         yield folded(f"What was passed over: {counted(images, 'image')}" if images else "What was passed over", lines)
 
 
-def score(evaluation: Evaluation, model: Model) -> Iterator[Markup]:
-    lead = leading(evaluation)
-    images = _SCORED.get(evaluation.scored_on, _IN_TURN).format(counted(len(evaluation.split), "image"))
-    yield tag(
-        "p", images, "" if lead is evaluation else f" Only the {len(lead.split):,} that repeat none of the fit count."
-    )
-    yield _headline(
-        lead.accuracy, f"are labelled rightly (95% interval {interval_text(lead.interval)})",
-        lead.baseline_accuracy, f"by always answering {lead.commonest.label}",
-    )  # fmt: skip
-    yield _headline(lead.balanced_accuracy, "if all classes count the same", lead.balanced_baseline, "by guessing")
-    rows = [row for row in score_rows(evaluation) if row[0] not in _ABOVE]
-    yield facts_table([*rows, *threshold_rows(model, evaluation)])
+def score(
+    evaluation: Scored[Any], model: Model, headlines: Iterable[Markup], said: Collection[str] = ()
+) -> Iterator[Markup]:
+    """Below the headlines are the rows of the text, but for those that they have `said`."""
+    lead, images = evaluation.leading, counted(len(evaluation.split), "image")
+    new = "" if lead is evaluation else f" Only the {len(lead.split):,} that repeat none of the fit count."
+    yield tag("p", _SCORED.get(evaluation.scored_on, _IN_TURN).format(images), new)
+    yield from headlines
+    rows = [row for row in score_rows(evaluation) if row[0] not in said]
+    yield facts_table([*rows, *WORDS[model.task].decision_rows(model, evaluation)])
 
 
-def _headline(share: float, meaning: str, baseline: float, how: str) -> Markup:
+def headline(
+    own: float,
+    meaning: str,
+    baseline: float,
+    how: str,
+    shown: Callable[[float], str] = "{:.1%}".format,
+    full: float = 1,
+) -> Markup:
+    """A score above the one to set it against, each with a bar."""
+
     def bar(length: float, colour: str) -> Markup:
-        return tag("div", tag("div", style=f"width: {length:.1%}; background: {colour}"), class_="bar")
+        return tag("div", tag("div", style=f"width: {length / full:.1%}; background: {colour}"), class_="bar")
 
-    own = tag("strong", f"{share:.1%}"), meaning, bar(share, COLOURS[0])
-    return tag("div", own, tag("b", f"{baseline:.1%} "), how, bar(baseline, "#9aa3af"), class_="headline")
+    first = tag("strong", shown(own)), meaning, bar(own, COLOURS[0])
+    return tag("div", first, tag("b", f"{shown(baseline)} "), how, bar(baseline, "#9aa3af"), class_="headline")
+
+
+def parts_table(evaluation: Scored[Any], everything: str) -> Iterator[Markup]:
+    """Of many targets, labels or kinds of defect the weakest, and then all under the title `everything`."""
+    words = WORDS[evaluation.task]
+    rows, remark = words.parts(evaluation)
+    if rows:
+        yield scrolling(html_table(rows))
+    if remark:
+        yield tag("p", "These are the weakest.")
+        yield folded(everything, scrolling(html_table(words.parts(evaluation, whole=True)[0])))

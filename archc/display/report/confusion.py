@@ -7,7 +7,7 @@ from markupsafe import Markup
 from numpy import ndarray
 
 from archc.display.report.parts import BLUE, folded, scrolling
-from archc.display.scores import class_rows, listed_classes
+from archc.display.tasks import WORDS
 from archc.results.evaluation import Evaluation
 from archc.support.markup import figure, html_table, tag
 from archc.support.pictures import picture
@@ -19,8 +19,8 @@ _HOW_TO_READ = "Confusion matrix: rows are true classes, and columns are answers
 
 def classes(evaluation: Evaluation) -> Iterator[Markup]:
     """Of many classes, the matrix is a picture, beside the commonest confusions."""
-    listed, remark = listed_classes(evaluation)
-    table, count = scrolling(html_table(class_rows(listed))), len(evaluation.classes)
+    listed, remark = WORDS["classes"].parts(evaluation)
+    table, count = scrolling(html_table(listed)), len(evaluation.classes)
     yield figure(table, f"The weakest of {count:,} classes.") if remark else table
     if count <= _MOST_NAMED_CLASSES:
         yield figure(scrolling(_matrix(evaluation.confusion, evaluation.classes)), _HOW_TO_READ)
@@ -32,7 +32,7 @@ def classes(evaluation: Evaluation) -> Iterator[Markup]:
         shades = 1 - darkness * (1 - np.array(BLUE) / 255)
         yield figure(picture(shades, "confusion matrix", width=_MATRIX_PIXELS), _HOW_TO_READ)
     if remark:
-        yield folded("All classes", scrolling(html_table(class_rows(evaluation.per_class))))
+        yield folded("All classes", scrolling(html_table(WORDS["classes"].parts(evaluation, whole=True)[0])))
 
 
 def _row_shares(counts: ndarray) -> ndarray:
