@@ -13,7 +13,6 @@ from PIL import Image
 
 import archc
 from archc.data import Dataset, Split
-from archc.display.report.advice import next_steps
 from archc.heads.learning_curve import CurvePoint
 
 NETWORK = "Km(3,8)-AP(3,2)-C(2,6)-R2-AP2"
@@ -40,6 +39,11 @@ class Page(HTMLParser):
             image["alt"]: np.asarray(Image.open(io.BytesIO(base64.b64decode(image["src"].partition(",")[2]))))
             for image in images
         }
+
+
+def page_of(result, folder):
+    archc.write_report(folder / "report.html", result)
+    return (folder / "report.html").read_text("utf-8")
 
 
 def test_the_report_of_mislabelled_pictures(tmp_path):
@@ -82,16 +86,16 @@ def test_the_report_leads_with_what_to_decide(tmp_path):
 @pytest.mark.parametrize(
     ("scores", "advice"), [((0.7, 0.75, 0.8), "should still help"), ((0.8, 0.81, 0.8), "will help little")]
 )
-def test_the_learning_curve_says_whether_to_label_more(scores, advice):
+def test_the_learning_curve_says_whether_to_label_more(scores, advice, tmp_path):
     result = archc.experiment(SMALL, (striped_set(30), striped_set(30, seed=1)))
     result = replace(result, learning_curve=list(map(CurvePoint, (100, 200, 400), scores, scores)))
-    assert advice in next_steps(result.model, result.evaluation, result, None)
+    assert advice in page_of(result, tmp_path)
 
 
-def test_a_model_that_only_guesses_is_called_so():
+def test_a_model_that_only_guesses_is_called_so(tmp_path):
     images, labels = striped_set(90, noise=1e5)
     result = archc.experiment(SMALL, ((images, labels), striped_set(150, noise=1e5, seed=1)))
-    assert "Do not use this model yet" in next_steps(result.model, result.evaluation, result, None)
+    assert "Do not use this model yet" in page_of(result, tmp_path)
 
 
 def test_many_classes_of_many_channels(tmp_path):

@@ -12,7 +12,7 @@ from archc.data.grouping import grouped
 from archc.data.images import scan
 from archc.data.outer_folds import outer_folds
 from archc.fitting.executor import Executor
-from archc.model.model import Predictions
+from archc.heads.predictions import Predictions
 from archc.results.evaluation import Evaluation
 
 

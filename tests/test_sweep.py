@@ -35,11 +35,11 @@ def test_impossible_candidates_are_reported_and_the_rest_go_on():
 def test_finished_rows_survive_an_interruption(monkeypatch):
     fit_head, fitted = Executor._fit_head, []
 
-    def interrupted_once(self, head, threads):
+    def interrupted_once(self, head, *how):
         fitted.append(str(head.architecture))
         if len(fitted) == 2:
             raise KeyboardInterrupt
-        return fit_head(self, head, threads)
+        return fit_head(self, head, *how)
 
     monkeypatch.setattr(Executor, "_fit_head", interrupted_once)
     with pytest.raises(KeyboardInterrupt):

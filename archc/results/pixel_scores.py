@@ -40,7 +40,7 @@ def pixel_auroc(maps: ndarray, split: Split, resize: str) -> float | None:
 
 def over_the_file(heat: ndarray, shape: tuple[int, ...], size: tuple[int, int], target: Preprocessing) -> ndarray:
     """A map over a model's input, as it lies over a file of this H×W, at this W×H. It is 0 where it does not reach."""
-    from archc.data.files.conform import _placement as placement  # brings in the decoders
+    from archc.data.files.conform import placement  # brings in the decoders
 
     (width, height), (left, top, right, bottom) = placement(shape[0], shape[1], target)
     across, down = size[0] / shape[1], size[1] / shape[0]
