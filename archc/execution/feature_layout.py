@@ -29,6 +29,8 @@ class FeatureLayout:
 
     def assemble(self, maps: Iterator[Any], rows: Rows = Rows()) -> Any:  # noqa: B008
         """Takes one of `maps` for each of the head's chains."""
+        if self.head.keeps_cells:
+            return rows.joined([rows.flattened(next(maps)) for _ in self.head.chains])
         even, odd = [], []
         for output, pairs in zip(self.head.outputs, self._pairs, strict=True):
             views = [rows.flattened(next(maps)) for _ in output.chains]

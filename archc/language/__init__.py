@@ -55,4 +55,5 @@ from archc.language.syntax import CappedKernel as CappedKernel
 from archc.language.syntax import Classifier as Classifier
 from archc.language.syntax import Kernel as Kernel
 from archc.language.syntax import Logit as Logit
+from archc.language.syntax import Nearest as Nearest
 from archc.language.syntax import Ridge as Ridge

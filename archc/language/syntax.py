@@ -11,7 +11,9 @@ from archc.language.nodes import Node, Spelling
 DEFAULT_KERNEL_AXES = 1024
 DEFAULT_BLEND_AXES = 512
 DEFAULT_KERNEL_CENTRES = 60_000
+DEFAULT_NEAREST_AXES, DEFAULT_NEAREST_CELLS = 128, 4000
 _FEWEST_CENTRES = 100
+_MOST_STORED_CELLS = 100_000
 
 
 @dataclass(frozen=True)
@@ -94,6 +96,27 @@ class Blend(Kernel):
     spellings = (Spelling("Blend", (), {"axes": DEFAULT_BLEND_AXES}), Spelling("Blend", ("axes",)))
 
     axes: int = DEFAULT_BLEND_AXES
+
+
+@dataclass(frozen=True)
+class Nearest(Classifier):
+    """Scores each cell by its distance from the nearest of some stored cells of good images, on their leading axes."""
+
+    spellings = (
+        Spelling("Nearest", (), {"axes": DEFAULT_NEAREST_AXES, "cells": DEFAULT_NEAREST_CELLS}),
+        Spelling("Nearest", ("axes",), {"cells": DEFAULT_NEAREST_CELLS}),
+        Spelling("Nearest", ("axes", "cells")),
+    )
+
+    axes: int = DEFAULT_NEAREST_AXES
+    cells: int = DEFAULT_NEAREST_CELLS
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.cells > _MOST_STORED_CELLS:
+            raise ShapeError(
+                f"Nearest stores at most {_MOST_STORED_CELLS:,} cells", f"Nearest({self.axes}) has the default"
+            )
 
 
 @dataclass(frozen=True)

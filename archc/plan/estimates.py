@@ -2,13 +2,13 @@
 
 from collections.abc import Mapping
 
-from archc.language import Kernel
-from archc.plan import sizes
+from archc.plan import cell_sizes
 from archc.plan.bank_costs import solver_of
 from archc.plan.costs import CALL, MEMORY_BYTE, PASS, Cost, Estimate, op_cost
-from archc.plan.head_costs import classifier_parameters, head_estimate, similarity_cost
+from archc.plan.head_costs import classifier_parameters, head_estimate, scoring_cost
 from archc.plan.ops import Chain, Op, Pretrained
 from archc.plan.problem import Problem
+from archc.plan.sizes import scoring_block
 from archc.plan.stages import FitBanks, FitHead, FullPass, Stage, Test
 from archc.plan.steps import BLOCK, Route, Step
 
@@ -35,6 +35,7 @@ def route_cost(route: Route, stored: Mapping[Chain, float]) -> Cost:
 def pretrained_runs(stage: Stage, problem: Problem, stored: Mapping[Chain, float]) -> dict[Op, float]:
     """For each run of a pretrained network, how many training images the stage wants of it."""
     images = (stage.solve.sample or (problem.training,))[0] if isinstance(stage, FitBanks) else problem.images
+    images = min(images, cell_sizes.MOST_SCORED_IMAGES) if isinstance(stage, FitHead) else images
     steps = {} if isinstance(stage, Test) else shares_needed(stage.route, stored)
     return {step.ops[0]: share * images for step, share in steps.items() if isinstance(step.ops[0], Pretrained)}
 
@@ -43,7 +44,13 @@ def estimate(stage: Stage, problem: Problem, stored: Mapping[Chain, float]) -> E
     each_image = route_cost(stage.route, stored)
     scratch = stage.route.scratch_bytes + 4 * stage.route.tile * problem.shape.size
     if isinstance(stage, FitHead):
-        return head_estimate(stage.head, problem)
+        own = head_estimate(stage.head, problem)
+        if not stage.head.keeps_cells:
+            return own
+        images = min(problem.images, cell_sizes.MOST_SCORED_IMAGES)  # a pretrained network runs once for both passes
+        images += 0 if stage.route.is_dear else cell_sizes.sampled_images(stage.head, problem.images)
+        scratch += 24 * stage.route.tile * stage.head.features
+        return Estimate(each_image * images + own.cost, own.shared_bytes, scratch + own.thread_bytes)
     if isinstance(stage, FitBanks):
         solve = stage.solve
         images, each = solve.sample or (problem.training, solve.positions)
@@ -57,8 +64,7 @@ def estimate(stage: Stage, problem: Problem, stored: Mapping[Chain, float]) -> E
         partial_sums = 2 * 4 * classes_in_block * summed + 8 * stage.route.tile * features
         return Estimate(each_image * problem.images, 12 * problem.classes * summed, scratch + partial_sums)
     assert isinstance(stage, Test)
-    kernels = [head for head in stage.heads if isinstance(head.architecture.classifier, Kernel)]
-    each_image += sum((similarity_cost(head, problem) * head.centres(problem.images) for head in kernels), Cost())
+    each_image += sum((scoring_cost(head, problem) for head in stage.heads), Cost())
     weights = 8 * sum(classifier_parameters(head, problem) for head in stage.heads)
-    features = 12 * sizes.SCORING_BLOCK * sum(head.features for head in stage.heads)
+    features = 12 * scoring_block(stage.heads) * sum(head.features for head in stage.heads)
     return Estimate(each_image * problem.test * 1.1, weights, 2 * scratch + features)  # close calls are scored twice

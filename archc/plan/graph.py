@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 
-from archc.language import Architecture, Bank, Conv, Kernel, Layer, Shape
+from archc.language import Architecture, Bank, Conv, Kernel, Layer, Nearest, Shape
 from archc.plan.ops import Chain, Prefix, backbone_depths
 from archc.plan.problem import Problem
 
@@ -105,8 +105,15 @@ class Head:
         return any(isinstance(prefix.bank, Conv) for prefix in self.banks)
 
     @property
+    def keeps_cells(self) -> bool:
+        """Whether its features are its chains' maps as they are: too many to store, so its fit reads the images."""
+        return isinstance(self.architecture.classifier, Nearest)
+
+    @property
     def widths(self) -> tuple[int, ...]:
         """Each output's number of features. Under Flip, of those that a mirror keeps; as many more change sign."""
+        if self.keeps_cells:
+            return tuple(output.shape.size * len(output.chains) for output in self.outputs)
         return tuple(output.shape.size // 2 if output.pairs_up else output.shape.size for output in self.outputs)
 
     @property

@@ -1,9 +1,9 @@
 """What it costs to fit and apply each kind of classifier."""
 
-from archc.language import Blend, CappedKernel, Kernel, Logit, Ridge
-from archc.plan import sizes
-from archc.plan.costs import CALL, MEMORY_BYTE, Cost, Estimate, eigenvectors, products
-from archc.plan.graph import Head
+from archc.language import Blend, CappedKernel, Kernel, Logit, Nearest, Ridge
+from archc.plan import cell_sizes, sizes
+from archc.plan.costs import CALL, MEMORY_BYTE, PASS, Cost, Estimate, eigenvectors, products
+from archc.plan.graph import Head, Output
 from archc.plan.members import members
 from archc.plan.problem import Problem
 
@@ -12,14 +12,32 @@ _SHARE_OF_A_FIT = 0.65  # that one on four fifths of the images costs
 
 def head_estimate(head: Head, problem: Problem) -> Estimate:
     estimates = {Logit: _linear, Ridge: _linear, Kernel: _kernel, CappedKernel: _kernel, Blend: _kernel}
-    return estimates[type(head.architecture.classifier)](head, problem)
+    return (estimates | {Nearest: _nearest})[type(head.architecture.classifier)](head, problem)
 
 
 def classifier_parameters(head: Head, problem: Problem) -> int:
+    if head.keeps_cells:
+        return sum(_usual_weights(head, output, problem) for output in head.outputs)
     if not isinstance(head.architecture.classifier, Kernel):
         return (head.features + 1) * problem.classes
     size = _embedded_size(head, problem)
     return _axes_weights(head, problem) + head.centres(problem.images) * (size + problem.classes)
+
+
+def scoring_cost(head: Head, problem: Problem) -> Cost:
+    """For one image, beside its features."""
+    if head.keeps_cells:
+        each = (
+            (
+                products(_usual_weights(head, o, problem))
+                + Cost(0, 6 * PASS * (_stored_cells(head, o, problem) + o.shape.channels))
+            )
+            * cell_sizes.cells_of(o)
+            for o in head.outputs
+        )
+        return sum(each, Cost())
+    centres = head.centres(problem.images)
+    return _similarity_cost(head, problem) * centres if centres else Cost()
 
 
 def _axes(rows: int, features: int, axes: int) -> Cost:
@@ -54,7 +72,7 @@ def _axes_weights(head: Head, problem: Problem) -> int:
     return sum(width * axes for width, axes in _block_axes(head, problem))
 
 
-def similarity_cost(head: Head, problem: Problem) -> Cost:
+def _similarity_cost(head: Head, problem: Problem) -> Cost:
     """Of one pair of images."""
     return products(_embedded_size(head, problem), 16) + Cost(20, 60 * head.sides)
 
@@ -75,10 +93,42 @@ def _kernel(head: Head, problem: Problem) -> Estimate:
         choosing += products(few**2 * size) + each_step * sizes.WEIGHING_STEPS
     each_product = Cost(4 * problem.classes, 10 + 5 * problem.classes) * sizes.KERNEL_ITERATIONS
     pairs = centres * (centres + block) / 2 + (centres * candidates / 3 if problem.images > centres else 0)
-    solving = (similarity_cost(head, problem) + each_product) * pairs + products(1.5 * centres * block**2)
+    solving = (_similarity_cost(head, problem) + each_product) * pairs + products(1.5 * centres * block**2)
     vectors = 4 * centres * (size + block + 12 * problem.classes) + 32 * block**2
     trying = max(50 * trial**2, 4 * head.sides * (blocks + 10) * few**2)
     memory = max(8 * rows * head.features, vectors + 12 * weights, 6 * candidates * size + trying)
     per_thread = 4 * sizes.FEATURE_BLOCK * head.features + 8 * block * (block + size) + 4 * centres * problem.classes
     fits = 1 + _SHARE_OF_A_FIT * problem.outer_folds
     return Estimate(embedding + (choosing + solving) * fits, memory, per_thread)
+
+
+def _stored_cells(head: Head, output: Output, problem: Problem) -> int:
+    sampled = cell_sizes.sampled_images(head, problem.images) * cell_sizes.cells_of(output)
+    return min(cell_sizes.word_of(head).cells, cell_sizes.sampled_cells(head, output), sampled)
+
+
+def _usual_weights(head: Head, output: Output, problem: Problem) -> int:
+    channels = output.shape.channels
+    return min(cell_sizes.word_of(head).axes, channels) * (channels + _stored_cells(head, output, problem))
+
+
+def _nearest(head: Head, problem: Problem) -> Estimate:
+    """Without the maps, which its stage computes too."""
+    images, fits = cell_sizes.sampled_images(head, problem.images), cell_sizes.FOLDS + 1
+    scored, axes = min(problem.images, cell_sizes.MOST_SCORED_IMAGES), cell_sizes.word_of(head).axes
+    samples = [
+        (min(cell_sizes.sampled_cells(head, o) + images, images * cell_sizes.cells_of(o)), o.shape.channels)
+        for o in head.outputs
+    ]
+    solving = (
+        _axes(rows, width, min(axes, width)) + Cost(0, 30 * MEMORY_BYTE * rows * width) for rows, width in samples
+    )
+    values, (rows, columns) = [rows * width for rows, width in samples], cell_sizes.heat_grid(head)
+    memory = (
+        4 * sum(values)
+        + 16 * max(values)
+        + 8 * fits * classifier_parameters(head, problem)
+        + 8 * scored * rows * columns
+    )
+    band = 4 * 96 * cell_sizes.word_of(head).cells
+    return Estimate(sum(solving, Cost()) * fits + scoring_cost(head, problem) * scored, memory, band)

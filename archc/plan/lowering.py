@@ -11,6 +11,7 @@ from archc.language import (
     Blend,
     Km,
     Motion,
+    Nearest,
     Net,
     Network,
     OblongSize,
@@ -62,7 +63,7 @@ def lower_head(architecture: Architecture, shape: Shape) -> Head:
         layers = tuple(placed.layer for placed in network)
         choices = (layer.motions if isinstance(layer, Averaging) else (Motion(),) for layer in layers)
         views = tuple(lower_network(network, shape, architecture.symmetry, motions) for motions in product(*choices))
-        if mirror is None or pairs_up(layers, shape):
+        if mirror is None or (pairs_up(layers, shape) and not isinstance(architecture.classifier, Nearest)):
             return Output(layers, views[0][-1].output, views, pairs_up=mirror is not None)
         mirrored = ((view[0], Move(shape, shape, mirror), *view[1:]) for view in views)
         return Output(layers, views[0][-1].output, (*views, *mirrored))

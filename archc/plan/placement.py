@@ -50,7 +50,9 @@ def place(stages: Sequence[Stage], images: int, room: list[int], disk: int) -> t
         disk -= overflow if spills else 0
         placements.append(replace(wish, kept=kept / wish.rows, spills=spills))
 
-    heads = {index: stage.head for index, stage in enumerate(stages) if isinstance(stage, FitHead)}
+    heads = {
+        index: stage.head for index, stage in enumerate(stages) if isinstance(stage, FitHead) and not stage.route.steps
+    }
     for index, head in heads.items():
         if centres := head.centres(images):
             block_bytes = 2 * min(centres, KERNEL_BLOCK) ** 2

@@ -1,5 +1,9 @@
 """Sizes that the solvers work with and the plan must budget for."""
 
+from collections.abc import Sequence
+
+from archc.plan.graph import Head
+
 K_MEANS_ROUNDS = 15
 ATOM_ROUNDS = 5
 K_MEANS_BLOCK = 2048  # points assigned at a time
@@ -14,6 +18,12 @@ KERNEL_BLOCK = 1536  # side of a block of the kernel matrix; the first block's c
 KERNEL_TRIAL = 2000  # training and validation images on which the kernel's width and penalty are tried
 WEIGHING_STEPS = 5  # down the gradient of the leave-one-out loss, for the weights of a kernel's blocks
 KERNEL_ITERATIONS = 14  # of conjugate gradients, as a rule
+
+
+def scoring_block(heads: Sequence[Head]) -> int:
+    """Fewer where the features are whole maps."""
+    cells = sum(head.features for head in heads if head.keeps_cells)
+    return min(SCORING_BLOCK, max((1 << 21) // max(cells, 1), 1))
 
 
 def sample_rows(images: int, features: int) -> int:

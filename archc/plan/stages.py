@@ -53,7 +53,7 @@ class FitHead(Stage):
         return head == self.head
 
     def __str__(self) -> str:
-        return "classifier"
+        return "usual cells" if self.head.keeps_cells else "classifier"
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,15 +93,15 @@ def schedule(graph: Graph, fuse: bool, known: Collection[Prefix], most_features:
                 outputs = (*_chains(heads), *_within_reach(_chains(waiting), (*means, *_chains(finished))))
                 early = [c for c in outputs if isinstance(c[-1], Quantize) and c not in stored and ready(c)]
                 stored.update(early)
-                if means or has_targets:
-                    wanting = finished if has_targets else ()
+                wanting = tuple(head for head in finished if has_targets and not head.keeps_cells)
+                if means or wanting:
                     yield FullPass(route((*means, *_chains(wanting), *early), fuse), means, wanting)
             for solve in ripe:
                 yield FitBanks(route([] if not solver_of(solve).windows_per_filter else [solve.chain], fuse), solve)
                 fitted.update(solve.banks)
                 solves.remove(solve)
             if finished:
-                yield from (FitHead(route([], fuse), head) for head in finished if has_targets)
+                yield from (FitHead(route(h.chains if h.keeps_cells else [], fuse), h) for h in finished if has_targets)
                 yield Test(route(_chains(finished), fuse), finished)
                 heads = [head for head in heads if head not in finished]
 
