@@ -14,6 +14,7 @@ from archc.execution.feature_layout import FeatureLayout
 from archc.execution.map_tasks import MeansAndFeatures
 from archc.execution.program import Program
 from archc.execution.shard import Shard, Shards, Task, Totals, add_totals
+from archc.fitting.anomaly_fitting import fit_anomalies
 from archc.fitting.bank_fitting import BankFit
 from archc.fitting.checkpoints import Checkpoints
 from archc.fitting.context import FitContext
@@ -101,7 +102,9 @@ class Executor:
         elif isinstance(stage, FitBanks):
             self._fit_banks(stage, program, threads)
         elif isinstance(stage, FitHead):
-            return self._fit_head(stage.head, program, threads)
+            if stage.head.keeps_cells:
+                return [self._fit_anomalies(stage.head, program, threads)]
+            return self._fit_head(stage.head, threads)
         return []
 
     def _full_pass(self, stage: FullPass, program: Program, threads: int) -> None:
@@ -135,14 +138,23 @@ class Executor:
         self.banks.update(zip(solve.banks, filters, strict=True))
         self.checkpoints.save(solve, self.banks)
 
-    def _fit_head(self, head: Head, program: Program, threads: int) -> list[FittedHead]:
+    def _fit_anomalies(self, head: Head, program: Program, threads: int) -> FittedHead:
+        def total(task: Task, before: float, after: float) -> Totals:
+            report = self.context.progress.update
+            return self.images.labelled.sum(task, threads, lambda share: report(before + share * (after - before)))
+
+        fitted = fit_anomalies(head, program, self.images.training, self.context.settings.seed, total)
+        self.scoring.left_out = fitted.left_out
+        return fitted
+
+    def _fit_head(self, head: Head, threads: int) -> list[FittedHead]:
         training, seed = self.images.training, self.context.settings.seed
         storage = next(((p.kept, p.spills) for p in self.plan.placements if p.subject == KernelOf(head)), (0, False))
         features = Features(
             head=head, targets=training.targets_by_number, groups=training.groups_by_number,
             weights=training.weights_by_number, problem=self.plan.problem, seed=seed, threads=threads,
             sum=lambda task: self.images.labelled.sum(task, threads, _ignore),
-            report=self.context.progress.update, kernel_storage=storage, program=program,
+            report=self.context.progress.update, kernel_storage=storage,
         )  # fmt: skip
         fit, scoring = head_kind(head).fit(features), self.scoring
         decider = training.decider(self.images.whole, seed, head.filters_see_labels)

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from archc.heads.anomaly import AnomalyReadout
 from archc.heads.classifiers import FittedClassifier, KernelClassifier, LinearClassifier
 from archc.heads.columns import Columns
 from archc.heads.kernel import KernelFit
@@ -27,7 +28,12 @@ HEAD_KINDS: dict[type, HeadKind] = {
     Blend: _KERNEL,
 }
 COLUMNS: dict[str, type[Columns]] = {"number": Numbers, "labels": Labels}
-READOUTS: dict[str, type[Readout]] = {"classes": ClassReadout, "number": NumberReadout, "labels": LabelReadout}
+READOUTS: dict[str, type[Readout]] = {
+    "classes": ClassReadout,
+    "number": NumberReadout,
+    "labels": LabelReadout,
+    "anomaly": AnomalyReadout,
+}
 
 
 def head_kind(head: Head) -> HeadKind:

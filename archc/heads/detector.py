@@ -16,7 +16,7 @@ from archc.plan.graph import Head
 from archc.support.onnx_builder import Builder, Value
 from archc.support.stored_arrays import StoredArrays
 
-_BLUR = 0.5  # σ, in cells of the map
+_BLUR = 0.4  # σ, in cells of the map
 
 
 class _View(NamedTuple):

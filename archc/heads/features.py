@@ -9,7 +9,6 @@ import numpy as np
 from numpy import ndarray
 
 from archc.execution.feature_tasks import Moments, Sample
-from archc.execution.program import Program
 from archc.execution.shard import Task, Totals, collected
 from archc.heads.targets import Targets
 from archc.plan.graph import Head
@@ -53,7 +52,6 @@ class Features:
     seed: int
     threads: int
     sum: Callable[[Task], Totals]
-    program: Program | None = None  # from images to maps, for a head that stores no features
     report: Callable[[float], None]  # hears the share of the classifier's work that is done
     kernel_storage: tuple[float, bool]  # the share of a kernel matrix to keep, and whether to spill the rest
 

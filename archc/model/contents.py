@@ -12,6 +12,7 @@ from archc.data.scale import LARGEST_SCALED_PEAK, PixelScale
 from archc.heads import READOUTS, head_kind
 from archc.heads.aims import Aims
 from archc.heads.classifiers import KernelClassifier
+from archc.heads.detector import Detector
 from archc.heads.familiarity import Familiarity
 from archc.heads.features import Choice
 from archc.heads.sources import Sources
@@ -73,8 +74,11 @@ def model_from(facts: Mapping[str, Any], arrays: Mapping[str, ndarray]) -> Model
         raise ValueError("its branches' weights do not suit its architecture")
     head = head.weighted(choice.block_weights)
     banks = banks_from_arrays({prefix: places[prefix.layers].input for prefix in head.banks}, arrays)
+    if head.keeps_cells != (facts.get("task") == "anomaly"):
+        raise ValueError("its task does not suit its architecture")
+    fitted = Detector if head.keeps_cells else head_kind(head).fitted
     classifier = (
-        head_kind(head).fitted.restore(head, classes.size, stored) if classes.size or "bias" in arrays else None
+        fitted.restore(head, classes.size, stored) if classes.size or "bias" in arrays or head.keeps_cells else None
     )
     if classes.ndim != 1 or classes.dtype.kind not in "biuU" or len(set(classes.tolist())) != len(classes):
         raise ValueError("its classes are not two or more distinct names or integers")

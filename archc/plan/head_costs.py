@@ -19,9 +19,9 @@ def classifier_parameters(head: Head, problem: Problem) -> int:
     if head.keeps_cells:
         return sum(_usual_weights(head, output, problem) for output in head.outputs)
     if not isinstance(head.architecture.classifier, Kernel):
-        return (head.features + 1) * problem.classes
+        return (head.features + 1) * problem.outputs
     size = _embedded_size(head, problem)
-    return _axes_weights(head, problem) + head.centres(problem.images) * (size + problem.classes)
+    return _axes_weights(head, problem) + head.centres(problem.images) * (size + problem.outputs)
 
 
 def scoring_cost(head: Head, problem: Problem) -> Cost:
@@ -45,8 +45,8 @@ def _axes(rows: int, features: int, axes: int) -> Cost:
 
 
 def _linear(head: Head, problem: Problem) -> Estimate:
-    weights = head.features * problem.classes
-    evaluation = Cost(4 * weights, max(4 * weights * 1.4, 90 * head.features) + 300 * problem.classes) * problem.images
+    weights = head.features * problem.outputs
+    evaluation = Cost(4 * weights, max(4 * weights * 1.4, 90 * head.features) + 300 * problem.outputs) * problem.images
     direction = Cost(0, (4 * sizes.PRECONDITIONER_RANK + 16 * MEMORY_BYTE * sizes.LBFGS_HISTORY) * weights + 40 * CALL)
     rows = sizes.sample_rows(problem.images, head.features)
     axes = (_axes(rows, own.stop - own.start, sizes.PRECONDITIONER_RANK) for own in members(head, problem.images))
@@ -91,13 +91,13 @@ def _kernel(head: Head, problem: Problem) -> Estimate:
     if blocks > 1:
         each_step = products(few**3) + Cost(0, (1500 + 60 * blocks) * head.sides * few**2)
         choosing += products(few**2 * size) + each_step * sizes.WEIGHING_STEPS
-    each_product = Cost(4 * problem.classes, 10 + 5 * problem.classes) * sizes.KERNEL_ITERATIONS
+    each_product = Cost(4 * problem.outputs, 10 + 5 * problem.outputs) * sizes.KERNEL_ITERATIONS
     pairs = centres * (centres + block) / 2 + (centres * candidates / 3 if problem.images > centres else 0)
     solving = (_similarity_cost(head, problem) + each_product) * pairs + products(1.5 * centres * block**2)
-    vectors = 4 * centres * (size + block + 12 * problem.classes) + 32 * block**2
+    vectors = 4 * centres * (size + block + 12 * problem.outputs) + 32 * block**2
     trying = max(50 * trial**2, 4 * head.sides * (blocks + 10) * few**2)
     memory = max(8 * rows * head.features, vectors + 12 * weights, 6 * candidates * size + trying)
-    per_thread = 4 * sizes.FEATURE_BLOCK * head.features + 8 * block * (block + size) + 4 * centres * problem.classes
+    per_thread = 4 * sizes.FEATURE_BLOCK * head.features + 8 * block * (block + size) + 4 * centres * problem.outputs
     fits = 1 + _SHARE_OF_A_FIT * problem.outer_folds
     return Estimate(embedding + (choosing + solving) * fits, memory, per_thread)
 

@@ -23,6 +23,13 @@ class Problem:
     has_targets: bool = True  # without them, only the filters are fitted
     pixel_bytes: int = 1
     outer_folds: int = 0  # that a kernel head is fitted without, to score it
+    task: str = "classes"
+    targets: int = 0  # columns of numbers or labels, whose classes are derived
+
+    @property
+    def outputs(self) -> int:
+        """How many scores a linear or kernel classifier gives for an image."""
+        return self.targets or self.classes
 
     @property
     def training(self) -> int:

@@ -9,6 +9,7 @@ from archc.language import Architecture, Averaging, Blend, Net, Shape, Size, par
 from archc.language.layers import walk
 from archc.language.limits import MAX_NET_SIDE
 from archc.support.settings import parse_seconds
+from archc.workflows.anomaly_strings import anomaly_string
 from archc.workflows.blend_strings import MOST_IMAGES_FOR_ALL_AXES, OUTLINES, blend_string
 from archc.workflows.grid_strings import grid_string
 
@@ -18,6 +19,7 @@ if TYPE_CHECKING:  # the command line starts without NumPy
 PRESETS = ("fast", "default", "best")
 _LARGEST_GRID_SIDE = 48  # of the short side: smaller pictures show a pretrained network too little
 _DEFAULT_SIDE, _SIDE_FOR_MANY, _BEST_SIDE = 126, 112, 224
+_ANOMALY_SIDE, _BEST_ANOMALY_SIDE = 224, 336  # a defect may be far smaller than what decides a class
 _MANY_IMAGES = 5000
 _LEAST_SIDE_FOR_OUTLINES = 20
 _SIDES_BY_TIME = (84, 112, 126, 168, 224)
@@ -38,10 +40,11 @@ class Preset(NamedTuple):
     blends: bool = False
     network_side: int = 0  # 0 for none
     size_is_given: bool = False
+    task: str = "classes"
 
     @property
     def may_flip(self) -> bool:
-        return not self.network_side  # a pretrained network would have to run twice
+        return not self.network_side and self.task != "anomaly"  # a pretrained network would have to run twice
 
     @property
     def may_shift(self) -> bool:
@@ -49,6 +52,8 @@ class Preset(NamedTuple):
 
     def architecture(self, shape: Shape, images: int, flip: bool = True, shift: bool = True) -> Architecture:
         """For so many labelled images of this shape. `flip` and `shift` say what keeps an image's class."""
+        if self.task == "anomaly":
+            return anomaly_string(self.name, shape, self.network_side)
         if self.blends:
             plain = blend_string(self.network_side, self.name == "best", images, self.size_is_given)
         else:
@@ -81,14 +86,18 @@ def as_recipe(given: Recipe | str | None, pretrained: bool = True, time: str | f
 def ladder(request: Request, sizes: "Description") -> list[Preset]:
     """The presets that could answer the request, from the least accurate to the most."""
     shape, given = Shape(*sizes.shape), sizes.size_is_given
-    rungs = [Preset(name, name != "fast" and min(shape[:2]) > _LARGEST_GRID_SIDE, 0, given) for name in PRESETS]
+    rungs = [
+        Preset(name, name != "fast" and min(shape[:2]) > _LARGEST_GRID_SIDE, 0, given, sizes.task) for name in PRESETS
+    ]
     fast, default, best = rungs
     if default.blends and request.pretrained and shape.channels in (1, 3):
-        usual = _DEFAULT_SIDE if sizes.train <= _MANY_IMAGES else _SIDE_FOR_MANY
+        usual, most = _DEFAULT_SIDE if sizes.train <= _MANY_IMAGES else _SIDE_FOR_MANY, _BEST_SIDE
+        if sizes.task == "anomaly":
+            usual, most = _ANOMALY_SIDE, _BEST_ANOMALY_SIDE
         own = min(round(math.sqrt(shape.height * shape.width)), MAX_NET_SIDE) if given else 0
         sides = (usual,) if request.name else _SIDES_BY_TIME
         defaults = [default._replace(network_side=max(own, side)) for side in sides]
-        rungs = [fast, default, *defaults, best._replace(network_side=max(own, _BEST_SIDE))]
+        rungs = [fast, default, *defaults, best._replace(network_side=max(own, most))]
     return [rung for rung in rungs if rung.name == request.name][-1:] if request.name else rungs
 
 
