@@ -8,6 +8,7 @@ from numpy import ndarray
 
 from archc.fitting.deciding import Decider, LeftOut
 from archc.heads.classifiers import FittedClassifier
+from archc.heads.detector import Detector
 from archc.heads.familiarity import Familiarity
 from archc.heads.features import Choice
 from archc.heads.kernel import KernelFit
@@ -22,7 +23,7 @@ from archc.plan.sizes import candidate_centres
 class FittedHead(NamedTuple):
     head: Head
     choice: Choice
-    classifier: FittedClassifier | None = None
+    classifier: FittedClassifier | Detector | None = None
     readout: Readout | None = None
     frequencies: ndarray | None = None  # of the classes, as its probabilities assume them
     centres: ndarray | None = None  # their numbers

@@ -59,7 +59,7 @@ class AnomalyReadout(Readout):
         scores, (_, group_of, sizes) = maps.max((1, 2)), np.unique(groups, return_inverse=True, return_counts=True)
         order, least = np.argsort(-scores), 1 / (len(sizes) + 1)
         rates = least * (1 + np.cumsum(1 / sizes[group_of[order]]))  # if each is flagged, with all above it
-        flagged = min(np.searchsorted(rates, rate * (1 + 1e-9)), len(order) - 1)
+        flagged = min(int(np.searchsorted(rates, rate * (1 + 1e-9))), len(order) - 1)
         return cls(names, maps.shape[1:], float(scores[order[flagged]]), max(rate, least), rate, len(sizes))
 
     def predictions(self, scores: ndarray, novelty: ndarray | None = None) -> AnomalyPredictions:

@@ -11,6 +11,7 @@ from archc.data.scale import PixelScale
 from archc.errors import SettingsError
 from archc.heads.aims import Aims
 from archc.heads.classifiers import FittedClassifier
+from archc.heads.detector import Detector
 from archc.heads.familiarity import Familiarity
 from archc.heads.features import Choice
 from archc.heads.readout import ClassReadout, Readout
@@ -31,7 +32,7 @@ class ModelParts:
     scale: PixelScale
     banks: Banks
     backbones: Backbones
-    classifier: FittedClassifier | None  # None if it was fitted without labels, for its features alone
+    classifier: FittedClassifier | Detector | None  # None if it was fitted without labels, for its features alone
     readout: Readout
     class_frequencies: ndarray | None  # that the probabilities assume; None for the training images', unrecorded
     seen: ndarray | None  # the sorted hashes of the labelled images of the fit, if they were recorded
