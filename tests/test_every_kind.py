@@ -9,7 +9,7 @@ from cluster.rig import IMAGES, LABELS, NEW_IMAGES, ONCE, assert_same_model, sta
 from pictures import trial_of
 
 import archc
-from archc.language import Architecture, Branch, Classifier, Layer, Logit, Tap, Wk
+from archc.language import Architecture, Branch, Classifier, Layer, Logit, Nearest, Tap, Wk
 from archc.language.layers import walk
 from archc.language.nodes import NODE_TYPES
 from archc.pretrained import catalogue
@@ -41,7 +41,8 @@ def test_no_kind_is_missing():
         *(n for tree in trees for branch in tree.branches for n in walk(branch.layers)),
         *(t.classifier for t in trees),
     ]
-    assert set(map(type, nodes)) == {kind for kind in NODE_TYPES.values() if issubclass(kind, Layer | Classifier)}
+    kinds = {kind for kind in NODE_TYPES.values() if issubclass(kind, Layer | Classifier)}
+    assert set(map(type, nodes)) == kinds - {Nearest}  # which test_anomaly.py takes through the same
 
 
 @pytest.mark.parametrize("text", NETWORKS)

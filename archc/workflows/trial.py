@@ -34,6 +34,7 @@ from archc.runtimes.protocol import Runtime
 from archc.support import cache
 from archc.support.progress import progress_for
 from archc.support.settings import Settings
+from archc.workflows.anomaly_strings import for_task
 from archc.workflows.driver import fit_together
 from archc.workflows.own_scores import OwnScores, evaluation_of
 from archc.workflows.pairs import sizes_of
@@ -138,7 +139,7 @@ class Trial:
         training, start = self.training_set(has_labels), time.perf_counter()
         recipe = settled(recipe, sizes_of(self.dataset), self.context.settings)
         if isinstance(recipe, Architecture):
-            return self._fitted(recipe, training, outer)
+            return self._fitted(for_task(recipe, self.dataset.task), training, outer)
         preset = PresetChoice(recipe, training, self.context)
         with preset.refusing_once(self.dataset.test_images):
             architecture, seconds = preset.architecture(), time.perf_counter() - start
