@@ -1,7 +1,7 @@
 """What a user with good parts only would do instead: anomalib's PatchCore.
 
     pip install anomalib==2.9.0
-    python torch_patchcore.py FOLDER [--backbone resnet18] [--coreset 0.1]
+    python torch_patchcore.py FOLDER [--backbone wide_resnet50_2] [--coreset 0.1]
 
 FOLDER is in MVTec's layout. Prints one JSON line with the test AUROCs, and the seconds from the files to the images'
 scores and maps. Importing, loading the network and computing the AUROCs are not counted. anomalib's defaults hold,
@@ -40,7 +40,7 @@ def pixel_auroc(items: list) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser()
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--backbone", default="resnet18")
+    parser.add_argument("--backbone", default="wide_resnet50_2")
     parser.add_argument("--coreset", type=float, default=0.1)
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch, contextlib.redirect_stdout(sys.stderr):
