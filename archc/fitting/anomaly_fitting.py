@@ -2,7 +2,7 @@
 image by a fit without its group, which sets the threshold."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy import ndarray
@@ -98,8 +98,28 @@ def fit_anomalies(
     totals = total(SampleCells(program, head, with_copies, tuple(counts), seed), 0, split)
     own = fold_of[np.searchsorted(scored, collected(totals, "numbers") % len(groups))]
     word, lowered = cell_sizes.word_of(head), lower_head(head.architecture, Shape(*training.images.shape[1:]))
+    cells = (collected(totals, f"cells {n}") for n in range(len(head.outputs)))
     fits, units = zip(
-        *(_fits(collected(totals, f"cells {n}"), own, count, word, rng) for n in range(len(head.outputs))), strict=True
+        *(
+            _fits(
+                c,
+                own,
+                count,
+                replace(
+                    word,
+                    axes=max(
+                        1,
+                        min(
+                            word.axes,
+                            max(len(np.unique(groups[sampled])) * c.shape[1] // 4, min(len(c) * c.shape[1] // 4, 16)),
+                        ),
+                    ),
+                ),
+                rng,
+            )
+            for c in cells
+        ),
+        strict=True,
     )
     whole, *without = (Detector(lowered, usual, np.array(units, np.float32)) for usual in zip(*fits, strict=True))
 
