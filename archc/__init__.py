@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from archc.display.audit_page import write_audit_report
     from archc.display.report import write_report
     from archc.display.scores import write_scores
+    from archc.heads.anomaly import AnomalyPredictions
     from archc.heads.predictions import LabelPredictions, NumberPredictions, Predictions
     from archc.model.model import Model, load
     from archc.results.audit import Audit
@@ -37,6 +38,7 @@ if TYPE_CHECKING:
 os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
 
 _LAZY = {
+    "AnomalyPredictions": "archc.heads.anomaly:AnomalyPredictions",
     "Audit": "archc.results.audit:Audit",
     "Evaluation": "archc.results.evaluation:Evaluation",
     "Explanation": "archc.workflows.explanation:Explanation",
@@ -67,7 +69,7 @@ _LAZY = {
 __all__ = ["ArchcError", "BudgetError", "DataError", "ModelFileError", "SettingsError", "WeightsError"]
 __all__ += ["GRAMMAR", "Architecture", "ArchitectureError", "ParseError", "ShapeError", "expand", "parse", "shapes"]
 __all__ += ["Audit", "Evaluation", "Explanation", "Model", "Predictions", "Reasons", "Result", "Update"]
-__all__ += ["LabelPredictions", "NumberPredictions"]
+__all__ += ["AnomalyPredictions", "LabelPredictions", "NumberPredictions"]
 __all__ += ["audit", "describe_data", "evaluate", "experiment", "explain", "fit", "load", "load_data", "predict_files"]
 __all__ += ["sweep", "update", "why", "write_audit_report", "write_report", "write_scores"]
 

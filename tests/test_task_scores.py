@@ -1,7 +1,7 @@
 """The scores of numbers, labels and anomalies, against scikit-learn's. No model is fitted."""
 
 import json
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -11,21 +11,10 @@ from sklearn import metrics
 
 from archc.data import Split
 from archc.display.scores import score_rows
-from archc.heads.predictions import ByImage, LabelPredictions, NumberPredictions
+from archc.heads.anomaly import AnomalyPredictions
+from archc.heads.predictions import LabelPredictions, NumberPredictions
 from archc.results.evaluations import evaluated
 from archc.results.result import Result
-
-
-@dataclass(frozen=True, eq=False)
-class AnomalyPredictions(ByImage):
-    task = "anomaly"
-    by_image = "scores", "anomalous", "maps"
-    scores: object
-    anomalous: object
-    maps: object
-    threshold: float
-    false_alarm_rate: float
-    answers = score = None
 
 
 def split_of(count, labels=None, shape=(8, 8), **columns):

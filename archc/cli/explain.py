@@ -36,7 +36,9 @@ def _svg_file(_: click.Context, __: click.Parameter, path: Path | None) -> Path 
 @options.size
 @options.layout
 @click.option("--input", "shape", callback=_shape, metavar="HxWxC", help="Instead of --data: the images' shape.")
-@click.option("--classes", type=int, default=10, metavar="K", help="With --input. Default: 10.")
+@click.option(
+    "--classes", type=int, metavar="K", help="With --input: the classes, labels or numbers. Default: 10, or 1 number."
+)
 @click.option(
     "--images",
     "--train-limit",
@@ -60,7 +62,7 @@ def explain(
     architecture: str | None,
     preset: str | None,
     shape: Shape | None,
-    classes: int,
+    classes: int | None,
     images: int | None,
     plan: bool,
     svg: Path | None,
@@ -76,7 +78,7 @@ def explain(
       archc explain --preset fast --data photos/ --svg network.svg
     """
     from archc.display.diagram import diagram
-    from archc.display.explanation import plan_details
+    from archc.display.explanation import answers, plan_details
     from archc.workflows.explain import explain
 
     if svg and (as_json or plan):
@@ -84,6 +86,7 @@ def explain(
     if (given["data"] is None) == (shape is None):
         raise click.UsageError("give either --data or --input")
     if shape:
+        classes = 10 if classes is None and given["task"] != "number" else classes
         given |= {"input_shape": shape, "classes": classes, "test_images": images and images // 5}
     explanation = explain(options.recipe_of(architecture, preset), images=images, **given)
     if chosen := explanation.preset:
@@ -91,7 +94,7 @@ def explain(
         click.echo(f"the {chosen.name} preset{trial}", err=True)
     if svg:
         problem = explanation.plan.problem
-        drawing = diagram(explanation.architecture, problem.shape, problem.classes)
+        drawing = diagram(explanation.architecture, problem.shape, answers(problem))
         return click.echo(drawing) if svg == _STDOUT else write_whole(svg, drawing)
     if as_json:
         click.echo(json.dumps(explanation.to_dict(plan)))

@@ -8,7 +8,7 @@ from archc.language import Architecture, Shape, shapes
 from archc.language.drawing import drawing_with_shapes
 
 
-def diagram(architecture: Architecture, input_shape: Sequence[int], classes: int | None = None) -> Markup:
-    last = str(architecture.classifier), f"{classes:,} classes" if classes else ""
+def diagram(architecture: Architecture, input_shape: Sequence[int], answers: str = "") -> Markup:
+    last = str(architecture.classifier), answers
     networks = shapes(architecture, input_shape)
     return drawing_with_shapes(str(architecture), architecture.opening, Shape(*input_shape), networks, last)

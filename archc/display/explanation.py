@@ -8,12 +8,13 @@ from archc.plan.bank_costs import solver_of
 from archc.plan.graph import Head
 from archc.plan.ops import Product
 from archc.plan.placement import Placement
+from archc.plan.problem import Problem
 from archc.plan.stages import FitBanks, Stage
 from archc.results.plan_facts import LayerFacts, PlanFacts
 from archc.support import machine
 from archc.support.markup import facts_table, html_table, tag
 from archc.support.tables import table
-from archc.support.units import format_bytes, format_count, format_seconds
+from archc.support.units import counted, format_bytes, format_count, format_seconds
 
 
 def summary(explanation: PlanFacts) -> str:
@@ -27,11 +28,16 @@ def summary_html(explanation: PlanFacts) -> Markup:
     return tag("div", facts_table([("architecture", str(explanation.architecture)), *totals]), html_table(rows))
 
 
+def answers(problem: Problem) -> str:
+    noun = {"classes": ("class", "classes"), "number": ("number",), "labels": ("label",)}.get(problem.task)
+    return counted(problem.outputs, *noun) if noun else "anomaly scores"
+
+
 def _summary_rows(explanation: PlanFacts) -> tuple[list[tuple[str, str]], list[tuple[str, ...]]]:
     """The totals, and the layers."""
     problem = explanation.plan.problem
     totals = [
-        ("data", f"{problem.images:,} + {problem.test:,} test images of {problem.shape}, {problem.classes} classes"),
+        ("data", f"{problem.images:,} + {problem.test:,} test images of {problem.shape}, {answers(problem)}"),
         ("features", f"{explanation.features:,}"),
         ("parameters", f"{explanation.parameters:,}"),
         ("arithmetic", format_count(explanation.flops, "FLOP")),

@@ -55,8 +55,8 @@ def _mean_score_rows(result: Result) -> list[Row]:
 def _repeat_shot_rows(result: Result) -> list[Row]:
     if not result.repeat_shots or not result.repeat_shots["images"]:
         return []
-    text = "{images:,} images are shots of {groups:,} pictures; each picture's stay on one side of every split"
-    return [("repeat shots", text.format(**result.repeat_shots))]
+    shots = f"{result.repeat_shots['images']:,} images are shots of {counted(result.repeat_shots['groups'], 'picture')}"
+    return [("repeat shots", f"{shots}; each picture's stay on one side of every split")]
 
 
 def _without_repeats(result: Result) -> str:

@@ -9,6 +9,7 @@ import numpy as np
 from numpy import ndarray
 
 from archc.data.tasks import DEFECT, GOOD
+from archc.heads.anomaly import AnomalyPredictions
 from archc.results.pixel_scores import pixel_auroc
 from archc.results.scored import Scored
 from archc.results.separation import Separation
@@ -36,7 +37,7 @@ class KindFigures(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class AnomalyEvaluation(Scored[Any]):
+class AnomalyEvaluation(Scored[AnomalyPredictions]):
     """A score is None where the images lack what it needs: defects, good parts or masks."""
 
     task, measure = "anomaly", "auroc"
@@ -99,7 +100,7 @@ class AnomalyEvaluation(Scored[Any]):
     @cached_property
     def pixel_auroc(self) -> float | None:
         """Over the good images, and the defects that have a mask."""
-        if not self.masked_images or self.predictions.maps is None:
+        if not self.masked_images:
             return None
         rows = self._has_mask | ~self.is_defect
         return pixel_auroc(self.predictions.maps[rows], self.split.take(rows), self.resize)

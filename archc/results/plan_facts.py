@@ -94,7 +94,9 @@ class PlanFacts:
         }
         sizes = {
             "input": problem.shape,
+            "task": problem.task,
             "classes": problem.classes,
+            **({"targets": problem.targets} if problem.targets else {}),
             "images": problem.images,
             "test_images": problem.test,
         }

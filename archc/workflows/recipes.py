@@ -2,6 +2,7 @@
 
 import math
 import sys
+from dataclasses import replace
 
 from archc.data import Description
 from archc.errors import WeightsError
@@ -52,15 +53,17 @@ def _chosen(request: Request, sizes: Description, settings: Settings) -> tuple[P
 def predicted_seconds(preset: Preset, sizes: Description, settings: Settings) -> float:
     """Of the whole command. Infinite if the budget would refuse it."""
     limits = Settings(threads=settings.threads, memory=settings.memory)
-    shape, classes = Shape(*sizes.shape), max(sizes.classes, 2)
-    images = max(sizes.train, classes)
-    whole = explained(preset.architecture(shape, images), Description(shape, classes, images, sizes.test), limits)
+    shape, classes = Shape(*sizes.shape), max(sizes.classes, 1 if sizes.task == "anomaly" else 2)
+    images = max(sizes.train, classes, 2)
+    whole = explained(preset.architecture(shape, images), replace(sizes, classes=classes, train=images), limits)
     seconds = _SECONDS_TO_START + whole.seconds
     if preset.may_flip:
         from archc.workflows.preset_choice import TRIAL_IMAGES  # with it come the kernels, which explain does without
 
         few = max(min(images, TRIAL_IMAGES), classes)
-        trial = explained(Preset("fast").architecture(shape, few), Description(shape, classes, few, few), limits)
+        trial = explained(
+            Preset("fast").architecture(shape, few), replace(sizes, classes=classes, train=few, test=few), limits
+        )
         seconds += trial.seconds * (_TRIAL_SHARE + (3 if preset.may_shift else 0))
     decoding = _WORK_PER_FILE_PIXEL * sizes.file_pixels / machine.core_flops() / settings.cores
     return math.inf if whole.refusal else seconds + decoding

@@ -22,6 +22,7 @@ from archc.runtimes.protocol import Runtime
 from archc.support import cache
 from archc.support.arguments import public
 from archc.support.settings import Settings
+from archc.workflows.anomaly_strings import for_task
 from archc.workflows.experiment import training_samples
 from archc.workflows.inputs import DataOptions, Inputs
 from archc.workflows.presets import file_side
@@ -53,13 +54,15 @@ def sweep(
     if not 1 <= seeds <= MOST_SEEDS:
         raise SettingsError(f"seeds must be from 1 to {MOST_SEEDS}, not {seeds}")
     candidates = candidates_of(patterns)
-    runs: dict[str, list[Result]] = {c.text: [] if c.architecture else [_refusal(c.text, c.error)] for c in candidates}
-    architectures = [candidate.architecture for candidate in candidates if candidate.architecture]
+    sides = (file_side(candidate.architecture) for candidate in candidates if candidate.architecture)
     inputs = Inputs.of(data, labels, options)
     settings = inputs.settings
     aims: dict[str, Any] = {"false_alarm_rate": false_alarm_rate}
     with runtime_for(cluster, settings.threads) as runtime:
-        dataset = inputs.loaded(runtime, progress, max(map(file_side, architectures), default=0))
+        dataset = inputs.loaded(runtime, progress, max(sides, default=0))
+        candidates = candidates_of([_for_task(candidate, dataset.task) for candidate in candidates])
+        runs = {c.text: [] if c.architecture else [_refusal(c.text, c.error)] for c in candidates}
+        architectures = [candidate.architecture for candidate in candidates if candidate.architecture]
         for seed in range(settings.seed, settings.seed + seeds):
             for name, part in training_samples(dataset, train_limit, fold, seed):
                 title = ", ".join(filter(None, (name, f"seed {seed}" if seeds > 1 else "")))
@@ -79,6 +82,14 @@ def candidates_of(patterns: str | Architecture | Iterable[str | Architecture | C
         if len(found) > MAX_CANDIDATES:
             raise SettingsError(f"a sweep may have at most {MAX_CANDIDATES:,} candidates")
     return list(found.values())
+
+
+def _for_task(candidate: Candidate, task: str) -> Candidate:
+    try:
+        architecture = candidate.architecture and for_task(candidate.architecture, task)
+    except ShapeError as error:
+        return Candidate(candidate.text, None, error)
+    return Candidate(str(architecture), architecture, None) if architecture else candidate
 
 
 def _rows(trial: Trial, architectures: Sequence[Architecture]) -> Iterator[Result]:

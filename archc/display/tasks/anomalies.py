@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from archc.display.figures import Figure, amount, interval_text, ratio, rounded
-from archc.display.tasks.words import Columns, Row, Table, Words, truth_values, weakest
+from archc.display.tasks.words import Columns, Row, Table, Words, truth_values
 from archc.model.model import Model
 from archc.results.anomaly_evaluation import AnomalyEvaluation, KindFigures
 from archc.results.file_predictions import FileAnswers
@@ -55,7 +55,7 @@ class AnomalyWords(Words):
     def parts(self, evaluation: AnomalyEvaluation, whole: bool = False) -> tuple[Table, str]:
         if len(evaluation.per_defect) < 2:
             return [], ""
-        kinds, remark = weakest(evaluation.per_defect, lambda each: each.share, "kinds of defect", whole)
+        kinds, remark = self.weakest(evaluation.per_defect, lambda each: each.share, "kinds of defect", whole)
         rows = ((k.label, f"{k.images:,}", f"{k.flagged:,}", percent(k.share), ratio(k.auroc)) for k in kinds)
         return [("defect", "images", "found", "recall", "AUROC"), *rows], remark
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from archc.display.figures import Figure, interval_text, ratio
-from archc.display.tasks.words import VALIDATION, Columns, Row, Table, Words, weakest
+from archc.display.tasks.words import VALIDATION, Columns, Row, Table, Words
 from archc.model.model import Model
 from archc.results.evaluation import Evaluation
 from archc.results.file_predictions import FilePredictions
@@ -23,6 +23,7 @@ class ClassWords(Words):
         Figure("auc", "AUC", ratio),
         Figure("average_precision", "AP", ratio),
     )
+    most_parts = 20
 
     def score_rows(self, evaluation: Evaluation) -> Iterator[Row]:
         yield "balanced accuracy", percent(evaluation.balanced_accuracy)
@@ -68,7 +69,7 @@ class ClassWords(Words):
         return Figure("validation_balanced_accuracy", "balanced accuracy", percent), f"balanced accuracy {VALIDATION}"
 
     def parts(self, evaluation: Evaluation, whole: bool = False) -> tuple[Table, str]:
-        classes, remark = weakest(evaluation.per_class, lambda figures: figures.f1, "classes", whole)
+        classes, remark = self.weakest(evaluation.per_class, lambda figures: figures.f1, "classes", whole)
         rows = ((label, f"{images:,}", *map(percent, shares)) for label, images, *shares in classes)
         return [("class", "images", "recall", "precision", "F1"), *rows], remark
 

@@ -6,7 +6,7 @@ from typing import Any
 from numpy import ndarray
 
 from archc.display.figures import Figure, ratio
-from archc.display.tasks.words import Columns, Row, Table, Words, weakest
+from archc.display.tasks.words import Columns, Row, Table, Words
 from archc.heads.predictions import LabelPredictions
 from archc.model.model import Model
 from archc.results.file_predictions import FileAnswers
@@ -40,7 +40,9 @@ class LabelWords(Words):
         return "none of the images has one of the model's labels"
 
     def parts(self, evaluation: LabelEvaluation, whole: bool = False) -> tuple[Table, str]:
-        labels, remark = weakest(evaluation.per_label, lambda each: 2 if each.f1 is None else each.f1, "labels", whole)
+        labels, remark = self.weakest(
+            evaluation.per_label, lambda each: 2 if each.f1 is None else each.f1, "labels", whole
+        )
         rows = (
             (
                 each.label, f"{each.images:,}", f"{each.threshold:.3f}",

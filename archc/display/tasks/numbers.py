@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from archc.display.figures import Figure, amount, ratio, rounded
-from archc.display.tasks.words import Columns, Row, Table, Words, weakest
+from archc.display.tasks.words import Columns, Row, Table, Words
 from archc.heads.numbers import COVERAGE
 from archc.heads.predictions import NumberPredictions
 from archc.model.model import Model
@@ -35,7 +35,7 @@ class NumberWords(Words):
     def parts(self, evaluation: NumberEvaluation, whole: bool = False) -> tuple[Table, str]:
         if len(evaluation.per_target) == 1:
             return [], ""
-        targets, remark = weakest(evaluation.per_target, lambda each: each.r2 or 0, "targets", whole)
+        targets, remark = self.weakest(evaluation.per_target, lambda each: each.r2 or 0, "targets", whole)
         rows = (
             (t.target, amount(t.mae), amount(t.baseline_mae), amount(t.rmse), ratio(t.r2), percent(t.coverage))
             for t in targets

@@ -16,7 +16,6 @@ Columns = list[tuple[str, Sequence[Any] | ndarray]]  # of a CSV file, each with 
 Part = TypeVar("Part")
 
 VALIDATION = "on training images that were set aside to choose the settings, so it may flatter"
-_MOST_PARTS = 20
 
 
 class Words(ABC):
@@ -25,6 +24,7 @@ class Words(ABC):
     measure: ClassVar[Figure]  # the score that leads
     validation: ClassVar[Figure]  # what a sweep ranks by
     beside: ClassVar[tuple[Figure, ...]]  # the sweep's further columns
+    most_parts: ClassVar[int] = 40  # that are listed, unless the `whole` table is wanted
     unmeasured: ClassVar[str] = "there are too few distinct images to leave any out"
 
     @abstractmethod
@@ -86,13 +86,14 @@ class Words(ABC):
     def scored_columns(self, evaluation: Any) -> Columns:
         """Of `--scores`."""
 
-
-def weakest(parts: list[Part], strength: Callable[[Part], float], noun: str, whole: bool) -> tuple[list[Part], str]:
-    """Of many parts, only those, with a remark that says so."""
-    if whole or len(parts) <= _MOST_PARTS:
-        return parts, ""
-    remark = f"the weakest of {len(parts):,} {noun}; --json and --report list all"
-    return sorted(parts, key=strength)[:_MOST_PARTS], remark
+    def weakest(
+        self, parts: list[Part], strength: Callable[[Part], float], noun: str, whole: bool
+    ) -> tuple[list[Part], str]:
+        """Of many parts, only those, with a remark that says so."""
+        if whole or len(parts) <= self.most_parts:
+            return parts, ""
+        remark = f"the weakest of {len(parts):,} {noun}; --json and --report list all"
+        return sorted(parts, key=strength)[: self.most_parts], remark
 
 
 def truth_values(flags: Iterable[bool | None]) -> list[str]:
