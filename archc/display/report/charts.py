@@ -13,7 +13,7 @@ from archc.support.markup import figure, svg, tag
 
 COLOURS = ("#2563be", "#d9730d", "#1a8a5a", "#b03a8c", "#566170")
 _LEFT, _TOP, _WIDTH, _HEIGHT = 56, 10, 264, 200
-_MOST_TICK_LETTERS = 5
+_MOST_TICK_LETTERS = 4
 _RIGHT, _BOTTOM = _LEFT + _WIDTH, _TOP + _HEIGHT
 
 
@@ -33,8 +33,8 @@ class Axis(NamedTuple):
     def of_values(cls, title: str, low: float, high: float) -> "Axis":
         """Between round numbers that take these in."""
         span = high - low or abs(high) or 1
-        unit = 10.0 ** math.floor(math.log10(span / 5))
-        step = next(factor * unit for factor in (1, 2, 5, 10) if factor * unit >= span / 5)
+        unit = 10.0 ** math.floor(math.log10(span / 6))
+        step = next(factor * unit for factor in (1, 2, 2.5, 5, 10) if factor * unit >= span / 6)
         start = math.floor(low / step)
         ticks = np.arange(start, max(math.ceil(high / step), start + 1) + 1) * step
         texts = [f"{tick:z.12g}" for tick in ticks]

@@ -43,7 +43,7 @@ class AnomalyWords(Words):
     def decision_rows(self, model: Model, evaluation: Any) -> Iterator[Row]:
         readout: Any = model.readout
         rate = f"{100 * readout.false_alarm_rate:.3g}%"
-        yield "threshold", f"anomalous above a score of {amount(readout.threshold)}, for at most {rate} of false alarms"
+        yield "threshold", f"a score above {amount(readout.threshold)}, which at most {rate} of good images should have"
         if remark := too_few_good_images(model):
             yield "too few images", remark
 

@@ -22,7 +22,7 @@ from archc.results.result import Result
 from archc.runtimes.protocol import Runtime
 from archc.support.markup import tag
 
-_BARS = 30
+_BARS = 20
 _WIDE_INTERVAL = 0.3  # of the recall
 _ENOUGH_FOR_CLASSES = 20  # defects
 
@@ -43,11 +43,11 @@ def findings(model: Model, evaluation: AnomalyEvaluation, result: Result | None,
 def _headlines(lead: AnomalyEvaluation) -> Iterator[Markup]:
     rate = lead.predictions.false_alarm_rate
     if lead.defects:
-        chance = lead.good.share if lead.good else rate
-        yield headline(lead.defects.share, "of the defects are found", chance, "by raising as many alarms at random")
+        chance = max(lead.good.share if lead.good else 0, rate)
+        yield headline(lead.defects.share, "of the defects are found", chance, "by raising alarms at random")
     if lead.good:
         yield headline(
-            lead.good.share, "of the good images raise a false alarm", rate, "at most should, at its threshold"
+            lead.good.share, "of the good images raise a false alarm", rate, "at most, as its threshold was set"
         )
 
 

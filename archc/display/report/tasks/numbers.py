@@ -44,7 +44,7 @@ def _headlines(lead: NumberEvaluation) -> Iterator[Markup]:
     own, plain = lead.mae, lead.baseline_mae
     meaning = "is the mean error" + ", over all targets" * (len(lead.per_target) > 1)
     yield headline(own, meaning, plain, "by always answering the training mean", amount, max(own, plain) or 1)
-    yield headline(lead.coverage, "of the true values lie in their intervals", COVERAGE, "should")
+    yield headline(lead.coverage, "of the true values lie in their intervals", COVERAGE, "is what they were set for")
 
 
 def _doubts(lead: NumberEvaluation) -> Iterator[Markup]:
