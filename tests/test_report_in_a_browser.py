@@ -9,6 +9,7 @@ import subprocess
 
 import numpy as np
 import pytest
+from task_data import STRINGS, WRITERS
 
 import archc
 
@@ -32,13 +33,10 @@ onload = () => document.body.textContent = JSON.stringify([...document.querySele
 }));
 """
 
+pytestmark = pytest.mark.skipif(BROWSER is None, reason="needs Chromium")
 
-@pytest.mark.skipif(BROWSER is None, reason="needs Chromium")
-def test_the_report_fits_a_phone_and_a_desktop(tmp_path):
-    names = np.array([f"a_long_name_with_no_place_to_break_it_{number}" for number in range(25)])
-    images, labels = np.random.default_rng(0).integers(0, 256, (200, 12, 12, 3), np.uint8), names[np.arange(200) % 25]
-    network = "Wk(3,16)-R2(0.5)-AP(2,1)-Pow(0.5)-Wh(1,8)-C(2,8)-R(1)-Tap(MP1)-AP1-Pow(0.5) + Cut(1,8)-R2-AP1-Kernel(8)"
-    archc.write_report(tmp_path / "report.html", archc.experiment(network, ((images, labels), (images[::-1], labels))))
+
+def check_report_in(tmp_path):
     report = html.escape((tmp_path / "report.html").read_text("utf-8"))
     frames = "".join(f'<iframe width="{width}" srcdoc="{report}"></iframe>' for width in WIDTHS)
     (tmp_path / "frames.html").write_text(f"<meta charset=utf-8><script>{MEASURE}</script>{frames}", "utf-8")
@@ -49,3 +47,20 @@ def test_the_report_fits_a_phone_and_a_desktop(tmp_path):
     for page in (phone, desktop):
         assert (page["overflow"], page["broken"]) == (0, 0)
         assert (page["filter"] >= 32, page["thumbnail"] >= 100, page["chart"] >= 260) == (True, True, True), page
+
+
+def test_the_report_fits_a_phone_and_a_desktop(tmp_path):
+    names = np.array([f"a_long_name_with_no_place_to_break_it_{number}" for number in range(25)])
+    images, labels = np.random.default_rng(0).integers(0, 256, (200, 12, 12, 3), np.uint8), names[np.arange(200) % 25]
+    network = "Wk(3,16)-R2(0.5)-AP(2,1)-Pow(0.5)-Wh(1,8)-C(2,8)-R(1)-Tap(MP1)-AP1-Pow(0.5) + Cut(1,8)-R2-AP1-Kernel(8)"
+    archc.write_report(tmp_path / "report.html", archc.experiment(network, ((images, labels), (images[::-1], labels))))
+    check_report_in(tmp_path)
+
+
+@pytest.mark.parametrize("task", STRINGS)
+def test_so_do_those_of_the_other_tasks(task, tmp_path):
+    result = archc.experiment(
+        STRINGS[task], WRITERS[task](tmp_path / "data"), task=task, train_limit=4, out_of_fold=True
+    )
+    archc.write_report(tmp_path / "report.html", result)
+    check_report_in(tmp_path)

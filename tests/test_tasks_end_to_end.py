@@ -149,3 +149,15 @@ def test_good_parts_alone_give_a_model_and_say_what_is_not_known(tmp_path):
     assert "Try it on some defects" in (tmp_path / "report.html").read_text("utf-8")
     facts = facts_of("eval", tmp_path / "model.archc", "--data", good)
     assert (facts["auroc"], facts["repeats_of_training_images"]) == (None, 60)
+
+
+def test_defects_outside_a_test_split_rank_a_sweep(tmp_path):
+    parts = WRITERS["anomaly"](tmp_path, 0) / "test"
+    rows = archc.sweep(["AP1", STRINGS["anomaly"]], parts, task="anomaly")
+    assert [row.architecture for row in rows] == [f"{STRINGS['anomaly']}-Nearest", "AP1-Nearest"]
+    assert rows[0].validation_score == archc.experiment(STRINGS["anomaly"], parts, task="anomaly").auroc
+    assert re.findall("<th>(test|validation)</th>", rows._repr_html_()) == ["validation"]
+
+
+def test_a_sample_may_be_smaller_than_the_derived_classes(tmp_path):
+    assert len(archc.experiment("AP1", WRITERS["number"](tmp_path), train_limit=5).model.seen) == 5

@@ -96,7 +96,10 @@ def ranking_parts(results: Sequence[Result]) -> tuple[list[tuple[str, ...]], lis
         columns.insert(2 if any(map(_misleads, fitted)) else 5, ("without repeats", [*map(_without_repeats, fitted)]))
         notes.append(("repeats", f"{first.repeats_of_training_images:,} test images repeat a training image"))
     if first.task != "classes":
-        columns = [(title, cells) for title, cells in columns if set(cells) != {"–"}]
+        repeated = first.task == "anomaly" and first.merit is not None  # its one score is the validation's
+        columns = [
+            (title, cells) for title, cells in columns if set(cells) != {"–"} and not (repeated and title == "test")
+        ]
         notes.insert(1, ("test", measure.title if "test" in dict(columns) else "there is no test split to score on"))
     if first.figure(measure.key) is not None:
         notes += words.baseline_rows(first)

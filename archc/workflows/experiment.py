@@ -7,7 +7,9 @@ from functools import partial
 from time import perf_counter
 from typing import Any
 
-from archc.data import Dataset, stratified_sample
+import numpy as np
+
+from archc.data import Dataset, Split, stratified_sample
 from archc.data.files.listing import normal_label
 from archc.display import notebook  # noqa: F401
 from archc.errors import SettingsError
@@ -83,9 +85,10 @@ def training_samples(dataset: Dataset, limit: int | None, fold: int | None, seed
             raise SettingsError(f"there is no fold {fold}: {dataset.name} has {known}")
         folds = {"": folds[f"fold {fold}"]}
     for name, train in (folds or {"": dataset.train}).items():
-        yield (
-            name,
-            replace(
-                dataset, train=train if limit is None else train.take(stratified_sample(train.labels, limit, seed))
-            ),
-        )
+        yield name, replace(dataset, train=train if limit is None else _sample(train, limit, seed))
+
+
+def _sample(train: Split, limit: int, seed: int) -> Split:
+    """Classes that are only derived need not all be in it."""
+    is_too_small = train.targets is not None and limit < len(np.unique(train.labels))
+    return train.take(stratified_sample(np.zeros(len(train), int) if is_too_small else train.labels, limit, seed))

@@ -5,6 +5,7 @@ import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -49,6 +50,7 @@ def sweep(
     """Fit every candidate of the patterns, with `seeds` seeds each, and rank them by their validation score.
 
     That is the accuracy, balanced where the classes are; for numbers R², and for labels the mean average precision.
+    For anomalies it is the AUROC on the defects of data that has no test split; other rows stay in their order.
     A candidate that cannot be fitted comes last, with its `error`. The other options are as for `experiment`.
     """
     if not 1 <= seeds <= MOST_SEEDS:
@@ -94,10 +96,10 @@ def _for_task(candidate: Candidate, task: str) -> Candidate:
 
 def _rows(trial: Trial, architectures: Sequence[Architecture]) -> Iterator[Result]:
     """Each is checkpointed as it is finished."""
-    (runtime, settings, progress, *_), training, test = trial.context, trial.training_set(), trial.dataset.test
+    (runtime, settings, progress, *_), training, dataset = trial.context, trial.training_set(), trial.dataset
     context = settings.cache and (
         training.digest(runtime.scan),
-        test and _digest(test, runtime),
+        [_digest(split, runtime) for split in (dataset.test, dataset.defects) if split],
         settings.seed,
         settings.optimize,
         json.dumps(trial.aims.to_dict(), sort_keys=True),
@@ -116,11 +118,19 @@ def _rows(trial: Trial, architectures: Sequence[Architecture]) -> Iterator[Resul
             yield _refusal(str(architecture), error)
     if not pending:
         return
-    for result in trial.results([architecture for architecture, _ in pending.values()], training):
+    chosen = [architecture for architecture, _ in pending.values()]
+    has_only_good_parts = dataset.task == "anomaly" and not dataset.test
+    for result in map(partial(_validated, trial), chosen) if has_only_good_parts else trial.results(chosen, training):
         row = replace(result.without_objects(), tflop=pending[result.architecture][1])
         if context:
             cache.write(cache.key_of(context, row.architecture), {"result": np.array(json.dumps(row.to_dict()))})
         yield row
+
+
+def _validated(trial: Trial, architecture: Architecture) -> Result:
+    """Defects that are not in a test split may choose among anomaly models."""
+    result = trial.run_without_test(architecture)
+    return result.having(validation_score=result.figure("auroc"))
 
 
 def _digest(test: Split, runtime: Runtime) -> str:

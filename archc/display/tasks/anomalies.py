@@ -1,7 +1,7 @@
 """How unlike the good images each image is."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from archc.display.figures import Figure, amount, interval_text, ratio, rounded
@@ -49,8 +49,11 @@ class AnomalyWords(Words):
 
     def ranked_by(self, result: Result) -> tuple[Figure, str]:
         if result.merit is None:
-            return self.validation, "none, since only good images are fitted on: the rows are in the order given"
-        return super().ranked_by(result)
+            return self.validation, "none without defects outside a test split, so the rows are in the order given"
+        return self.validation, "AUROC of the defects against left-out good images, so the best row may flatter"
+
+    def validation_rows(self, result: Result) -> Iterable[Row]:
+        return ()
 
     def parts(self, evaluation: AnomalyEvaluation, whole: bool = False) -> tuple[Table, str]:
         if len(evaluation.per_defect) < 2:
