@@ -9,6 +9,7 @@ from spots import COLOURS, spots
 import archc
 from archc.errors import SettingsError
 from archc.heads import kernel
+from archc.model.heat_maps import heat_maps
 from archc.solvers.figures import average_precisions, r2
 
 FEATURES = "Wk(3,8)-R2-GP3 + GP4"
@@ -169,3 +170,10 @@ def test_the_figures_are_scikit_learns():
     assert r2(scores, truth) == pytest.approx(metrics.r2_score(truth, scores, multioutput="raw_values"))
     expected = metrics.average_precision_score(truth < 0.3, scores, average=None)
     assert average_precisions(scores, truth < 0.3) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("word", ["Kernel", "Ridge"])
+def test_the_heat_of_a_label_lies_on_its_spot(word):
+    model, rows = archc.fit(f"Cut(1,16)-R2-AP1-{word}", IMAGES, MARKS, task="labels"), np.flatnonzero(NEW_MARKS[:60, 1])
+    maps = heat_maps(model, NEW[rows], ["1"] * len(rows))
+    assert np.median(np.abs(maps.sum(1).argmax(1) - NEW_NUMBERS[rows, 1])) < 1.5

@@ -1,6 +1,7 @@
 """A kernel's learning curve: the same features and settings, solved on parts of the images and scored on the rest."""
 
 from statistics import fmean
+from typing import Any
 
 import numpy as np
 
@@ -9,16 +10,16 @@ from archc.execution.sampling import chosen
 from archc.fitting.deciding import Decider, LeftOut
 from archc.heads.features import Choice
 from archc.heads.kernel import KernelFit
-from archc.heads.learning_curve import CurvePoint, ScorePoint
 
 _PARTS = (8, 4, 2)  # that the images are dealt into
 _IMAGES_FOR_A_POINT = 1000  # smaller parts are fitted in turn, and averaged
 _MOST_SCORED = 3000
 
 
-def learning_curve(fit: KernelFit, choice: Choice, decider: Decider, whole: LeftOut) -> list[CurvePoint | ScorePoint]:
-    """After `finish`. `whole` gives the last point."""
-    labels, groups, curve = decider.targets.values, decider.groups, []
+def learning_curve(fit: KernelFit, choice: Choice, decider: Decider, whole: LeftOut) -> list[Any]:
+    """After `finish`. `whole` gives the last point. The points are of the decider's kind."""
+    labels, groups = decider.targets.values, decider.groups
+    curve: list[Any] = []
     scorable = np.isin(np.arange(len(labels)), whole.numbers[chosen(0, whole.numbers, _MOST_SCORED / len(labels))])
     for count in _PARTS:
         if count > groups.max() + 1 or len(labels) < count * len(decider.targets.classes):
@@ -30,7 +31,7 @@ def learning_curve(fit: KernelFit, choice: Choice, decider: Decider, whole: Left
                 points.append(decider.curve_point((dealt == index).sum(), scored, corrected=False))
         if points:
             images, *figures = map(fmean, zip(*points, strict=True))
-            curve.append(points[0]._make([round(images), *figures]))
+            curve.append(type(points[0])(round(images), *figures))
     last = whole.take(scorable[whole.numbers])
     images = len(labels) if fit.is_direct else len(labels) - round(fmean(mask.sum() for mask in decider.masks))
     return [*curve, decider.curve_point(images, last, corrected=True)]

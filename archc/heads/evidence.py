@@ -8,10 +8,13 @@ from archc.heads.classifiers import FittedClassifier, KernelClassifier
 
 
 class Evidence:
-    """The preference is the class's score less the others', of which each counts as far as it is a rival."""
+    """The preference is the class's score less the others', of which each counts as far as it is a rival.
 
-    def __init__(self, classifier: FittedClassifier) -> None:
-        self._classifier = classifier
+    Numbers and labels have no `rivals`, so theirs is the score itself.
+    """
+
+    def __init__(self, classifier: FittedClassifier, rivals: bool = True) -> None:
+        self._classifier, self._rivals = classifier, rivals
         if isinstance(classifier, KernelClassifier):
             self.mean, self._centres = classifier.embedding.mean, classifier.centres.astype(np.float32)
         else:
@@ -39,6 +42,8 @@ class Evidence:
         return likeness, self._votes(features, classes)
 
     def _votes(self, features: ndarray, classes: ndarray) -> ndarray:
+        if not self._rivals:
+            return self._classifier.weights.T[classes]
         scores = self._classifier.scores(features, 32)
         own = np.arange(scores.shape[1]) == classes[:, None]
         return (own - special.softmax(np.where(own, -np.inf, scores), 1)).astype(

@@ -67,6 +67,14 @@ class LabelReadout(Readout):
     def to_dict(self) -> dict[str, Any]:
         return {"label_thresholds": dict(zip(self.names.tolist(), self.thresholds.tolist(), strict=True))}
 
+    def header(self) -> dict[str, Any]:
+        return {}
+
+    def explained(self, scores: ndarray) -> ndarray:
+        """The likeliest label of those present, or else of all."""
+        said = self.predictions(scores)
+        return (said.probabilities + said.present).argmax(1)
+
     def store(self) -> dict[str, ndarray]:
         return {f"labels.{name}": array for name, array in vars(self).items() if name != "names"}
 

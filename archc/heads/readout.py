@@ -5,10 +5,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
+import numpy as np
 from numpy import ndarray
 
 from archc.heads.predictions import ByImage, Predictions
-from archc.heads.thresholds import Threshold
+from archc.heads.thresholds import Threshold, decided
 from archc.support.onnx_builder import Builder, Output, Value
 from archc.support.stored_arrays import StoredArrays, checked_number
 
@@ -28,7 +29,15 @@ class Readout(ABC):
 
     @abstractmethod
     def to_dict(self) -> dict[str, Any]:
-        """Ready for JSON. It is shown to users, and stored."""
+        """Ready for JSON. It is shown to users."""
+
+    def header(self) -> dict[str, Any]:
+        """What the model file's header holds of it."""
+        return self.to_dict()
+
+    def explained(self, scores: ndarray) -> ndarray:
+        """The column that each image's heat map is for: here, the one furthest from its mean."""
+        return np.abs(scores).argmax(1)
 
     def store(self) -> dict[str, ndarray]:
         return {}
@@ -36,7 +45,7 @@ class Readout(ABC):
     @classmethod
     @abstractmethod
     def restore(cls, names: ndarray, facts: Mapping[str, Any], stored: StoredArrays) -> Self:
-        """From what `to_dict` and `store` gave, which is not trusted."""
+        """From what `header` and `store` gave, which is not trusted."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +64,9 @@ class ClassReadout(Readout):
 
     def to_dict(self) -> dict[str, Any]:
         return {"thresholds": [threshold._asdict() for threshold in self.thresholds]}
+
+    def explained(self, scores: ndarray) -> ndarray:
+        return decided(scores, self.names, self.thresholds)[0]
 
     @classmethod
     def restore(cls, names: ndarray, facts: Mapping[str, Any], stored: StoredArrays) -> Self:

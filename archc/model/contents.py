@@ -40,7 +40,7 @@ def contents_of(model: ModelParts) -> tuple[dict[str, Any], dict[str, ndarray]]:
         "choice": {name: None if value is None else np.array(value, float).tolist() for name, value in choice.items()},
         "aims": model.aims.to_dict(),
         **({} if model.task == "classes" else {"task": model.task}),
-        **model.readout.to_dict(),
+        **model.readout.header(),
     }
     optional = {
         "channels": np.array([model.scale.means, model.scale.factors]) if model.scale.means else None,
@@ -90,8 +90,8 @@ def model_from(facts: Mapping[str, Any], arrays: Mapping[str, ndarray]) -> Model
 
     sources = None
     if "sources" in facts.get("optional", ()):
-        if not isinstance(classifier, KernelClassifier):
-            raise ValueError("it names the images of centres, and has none")
+        if not isinstance(classifier, KernelClassifier) or task != "classes":
+            raise ValueError("it names the images of centres, and has none of classes")
         sources = Sources.restore(len(classifier.centres), classes.size, stored)
     return ModelParts(
         architecture=architecture,

@@ -18,7 +18,6 @@ from archc.execution.cell_shares import before_pooling, cell_shares
 from archc.execution.feature_layout import FeatureLayout
 from archc.execution.program import Program
 from archc.heads.evidence import Evidence
-from archc.heads.thresholds import decided
 from archc.model.model import Model
 from archc.plan.compiler import applying_graph
 from archc.plan.footprints import Footprints
@@ -35,13 +34,13 @@ _COVERS = 5  # along each side
 
 
 def heat_maps(model: Model, images: Images, labels: Any) -> ndarray:
-    """N×h×w, over each whole image of the model's size. Above 0 speaks for the image's label, in log-odds."""
-    names = model.classes.astype(str).tolist()
+    """N×h×w, over each whole image of the model's size. Above 0 speaks for the image's label, or raises its number."""
+    names = model.target_names
     return features_and_heat_maps(model, images, np.array([names.index(str(label)) for label in labels]))[1]
 
 
 def features_and_heat_maps(model: Model, images: Images, classes: ndarray | None = None) -> tuple[ndarray, ndarray]:
-    """For classes by their numbers, or else for those that the model answers."""
+    """For classes, labels or targets by their numbers, or else for those that the readout picks."""
     mapper = _Mapper(model)
     threads = min(model.settings.cores, len(images))
     blocks = (np.arange(len(images))[part] for part in spans(len(images), -(-len(images) // threads)))
@@ -59,7 +58,8 @@ class _Mapper:
         head, (height, width, _) = model.head, model.input_shape
         shrink = min(1, _GRID_SIDE / math.sqrt(height * width))
         self.grid = math.ceil(height * shrink), math.ceil(width * shrink)
-        self._model, self._classifier, self._evidence = model, model.classifier, Evidence(model.classifier)
+        self._model, self._classifier = model, model.classifier
+        self._evidence = Evidence(model.classifier, rivals=model.task == "classes")
         self._head, self._layout = head, FeatureLayout(head)
         (unpooled,) = Graph((), (head,)).with_chains(before_pooling).heads
         self._program = Program(route(applying_graph([head, unpooled], True, 32).chains, fuse=True), model.weights)
@@ -71,7 +71,7 @@ class _Mapper:
         model, count = self._model, len(self._footprints)
         for part, maps in self._program.run(images, rows, {}):
             features = self._layout.assemble(iter(maps[:count]))
-            answers = decided(self._classifier.scores(features, 32), model.classes, model.thresholds)[0]
+            answers = model.readout.explained(self._classifier.scores(features, 32))
             slopes = self._evidence.slopes(features, answers if classes is None else classes[rows[part]])
             for n, row in enumerate(rows[part].tolist()):
                 heat = self._by_cells([own[n] for own in maps[count:]], [own[n] for own in maps[:count]], slopes[n])
