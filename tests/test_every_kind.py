@@ -7,6 +7,7 @@ import onnxruntime
 import pytest
 from cluster.rig import IMAGES, LABELS, NEW_IMAGES, ONCE, assert_same_model, started
 from pictures import trial_of
+from spots import spots
 
 import archc
 from archc.language import Architecture, Branch, Classifier, Layer, Logit, Nearest, Tap, Wk
@@ -62,6 +63,23 @@ def test_fit_explain_save_load_export_and_a_cluster(text, client, tmp_path, tiny
     (exported,) = onnxruntime.InferenceSession(tmp_path / "model.onnx").run(None, {"images": NEW_IMAGES.astype("f4")})
     assert exported == pytest.approx(expected, abs=1e-3)
     assert_same_model(archc.fit(text, IMAGES, LABELS, cluster=client, **ONCE), model)
+
+
+@pytest.mark.parametrize(
+    ("text", "task"), list(zip(NETWORKS, ["number", "labels", "labels", "number"] * 2, strict=False))
+)
+def test_numbers_and_labels_take_the_same_way(text, task, client, tmp_path, tiny_networks):
+    client.run(install_tiny_networks, tiny_networks)
+    (images, numbers, marks), new = spots(150), spots(20, seed=1)[0]
+    targets, field, output = (numbers, "values", "value") if task == "number" else (marks, *["probabilities"] * 2)
+    archc.fit(text, images, targets, task=task, **ONCE).save(tmp_path / "model")
+    model = archc.load(tmp_path / "model")
+    expected = getattr(model.predictions(new), field)
+    model.export(tmp_path / "model.onnx")
+    (exported,) = onnxruntime.InferenceSession(tmp_path / "model.onnx").run([output], {"images": new.astype("f4")})
+    assert exported == pytest.approx(expected, rel=1e-3, abs=1e-3)
+    remote = archc.fit(text, images, targets, task=task, cluster=client, **ONCE).predictions(new, cluster=client)
+    assert getattr(remote, field) == pytest.approx(expected, rel=0.03, abs=0.03)
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from archc import ModelFileError
 MODELS = Path(__file__).with_name("models")
 LINEAR, KERNEL = MODELS / "v1-linear.archc", MODELS / "v1-kernel.archc"
 NEWEST = MODELS / "v3-blend.archc"
+OF_TASKS = sorted(MODELS.glob("tasks/*.archc"))
 
 
 @pytest.fixture
@@ -44,6 +45,31 @@ def test_every_format_version_still_gives_its_probabilities(pinned):
         predictions = model.predictions(expected["images"])
         assert predictions.novelty == pytest.approx(expected["novelty"], rel=1e-3)
         assert predictions.labels.tolist() == expected["labels"].tolist()
+
+
+@pytest.mark.parametrize("pinned", OF_TASKS, ids=lambda path: path.stem)
+def test_every_task_still_gives_its_answers(pinned):
+    model, expected = archc.load(pinned), arrays_of(pinned.with_suffix(".npz"))
+    predictions = model.predictions(expected.pop("images"))
+    assert pinned.stem.endswith(model.task) and expected
+    for name, values in expected.items():
+        assert getattr(predictions, name) == pytest.approx(values, rel=1e-3, abs=1e-4)
+
+
+@pytest.mark.parametrize("pinned", OF_TASKS, ids=lambda path: path.stem)
+def test_a_file_cannot_claim_another_task(pinned, path):
+    for task in {"number", "labels", "anomaly", "future"} - {archc.load(pinned).task}:
+        with pytest.raises(ModelFileError, match="damaged"):
+            archc.load(rewrite(pinned, path, task=task))
+
+
+@pytest.mark.parametrize(
+    "name", ["number.knots", "number.offsets", "number.bounds", "labels.slopes", "labels.thresholds"]
+)
+def test_a_readout_that_is_out_of_order(name, path):
+    source = MODELS / "tasks" / f"v3-{name.split('.')[0]}.archc"
+    with pytest.raises(ModelFileError, match="out of"):
+        archc.load(rewrite(source, path, {name: -arrays_of(source)[name]}))
 
 
 @pytest.mark.parametrize(
@@ -135,7 +161,9 @@ def test_a_pickle_inside_is_never_run(path, tmp_path):
     assert not (tmp_path / "ran").exists()
 
 
-@pytest.mark.parametrize("source", [LINEAR, KERNEL, MODELS / "v2-kernel.archc", NEWEST], ids=lambda path: path.stem)
+@pytest.mark.parametrize(
+    "source", [LINEAR, KERNEL, MODELS / "v2-kernel.archc", NEWEST, *OF_TASKS], ids=lambda path: path.stem
+)
 def test_every_array_is_checked(source, path):
     for name, array in arrays_of(source).items():
         if name == "header":

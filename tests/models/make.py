@@ -1,12 +1,13 @@
 """Writes the files that pin the present format version: `PYTHONPATH=tests:. python tests/models/make.py`.
 
-Run it once for each new version. The files of older versions stay as they are.
+Run it for each new version or task. The files that are there stay as they are.
 """
 
 from pathlib import Path
 
 import numpy as np
 from pictures import stripes
+from spots import COLOURS, spots
 
 import archc
 from archc.model.file import VERSION
@@ -20,11 +21,25 @@ ARCHITECTURES = {
 labels = np.arange(66) % 12 % 10 // 4 * (np.arange(66) < 40)  # lopsided
 images = stripes(labels, noise=110) * np.float32([1, 1, 20])  # in different units
 for name, architecture in ARCHITECTURES.items():
-    path = Path(__file__).with_name(f"v{VERSION}-{name}.archc")
-    assert not path.exists(), f"{path} pins a format, and must not change"
+    if (path := Path(__file__).with_name(f"v{VERSION}-{name}.archc")).exists():
+        continue
     names = np.array(["across", "slanted", "upright"])[labels[6:]]
     model = archc.fit(architecture, images[6:], names, recall={"slanted": 0.9}, cache=False)
     model.save(path)
     expected = model.predictions(images[:6])
     pinned = {"probabilities": expected.class_probabilities, "labels": expected.labels, "novelty": expected.novelty}
+    np.savez(path.with_suffix(".npz"), images=images[:6], **pinned)
+
+images, numbers, marks = spots(216)
+TASKS = {
+    "number": ("Wk(3,2)-R2-GP2 + AP1-Blend(4)", (numbers[6:] - 5).clip([-9, 0]), ("radius", "left")),
+    "labels": ("Cut(1,4)-R2-AP1-Ridge", marks[6:], COLOURS),
+}
+for task, (architecture, targets, names) in TASKS.items():
+    if (path := Path(__file__).with_name("tasks") / f"v{VERSION}-{task}.archc").exists():
+        continue
+    model = archc.fit(architecture, images[6:], targets, task=task, target_names=names, cache=False)
+    model.save(path)
+    expected = model.predictions(images[:6])
+    pinned = {name: own for name in expected.by_image if (own := getattr(expected, name)) is not None}
     np.savez(path.with_suffix(".npz"), images=images[:6], **pinned)
