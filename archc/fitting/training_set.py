@@ -134,6 +134,8 @@ class TrainingSet:
             self.needs_scores,
             self.targets.supervises or self.targets.task != "classes",
             self.images.dtype.itemsize,
+            task=self.targets.task,
+            targets=self.targets.outputs if isinstance(self.targets, Columns) else 0,
         )
 
     def digest(self, scan: Scan) -> str:

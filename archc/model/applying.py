@@ -13,6 +13,7 @@ from archc.data.images import scan
 from archc.errors import DataError, SettingsError
 from archc.execution.inference import Extractor
 from archc.heads.classifiers import FittedClassifier
+from archc.heads.detector import Detector
 from archc.heads.familiarity import Familiarity, textures_of
 from archc.heads.predictions import ByImage
 from archc.heads.thresholds import decided
@@ -84,14 +85,14 @@ def _predictions(
     return predictions
 
 
-def classifier_of(model: Applicable) -> FittedClassifier:
+def classifier_of(model: Applicable) -> FittedClassifier | Detector:
     if model.classifier is None:
         raise SettingsError("this model was fitted without labels, so it gives features (`transform`) and no classes")
     return model.classifier
 
 
 def _finite_scores(
-    classifier: FittedClassifier, bits: int, familiarity: Familiarity | None, features: ndarray
+    classifier: FittedClassifier | Detector, bits: int, familiarity: Familiarity | None, features: ndarray
 ) -> ndarray:
     with np.errstate(all="ignore"):
         scores = classifier.scores(features, bits)

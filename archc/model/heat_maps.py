@@ -17,6 +17,7 @@ from archc.data import Images
 from archc.execution.cell_shares import before_pooling, cell_shares
 from archc.execution.feature_layout import FeatureLayout
 from archc.execution.program import Program
+from archc.heads.classifiers import FittedClassifier
 from archc.heads.evidence import Evidence
 from archc.model.model import Model
 from archc.plan.compiler import applying_graph
@@ -54,7 +55,7 @@ def features_and_heat_maps(model: Model, images: Images, classes: ndarray | None
 
 class _Mapper:
     def __init__(self, model: Model) -> None:
-        assert model.classifier is not None
+        assert isinstance(model.classifier, FittedClassifier)
         head, (height, width, _) = model.head, model.input_shape
         shrink = min(1, _GRID_SIDE / math.sqrt(height * width))
         self.grid = math.ceil(height * shrink), math.ceil(width * shrink)

@@ -14,7 +14,7 @@ from archc.data.arrays import format_shape
 from archc.data.files.pictures import are_pictures, listed, read_pictures
 from archc.errors import DataError, SettingsError
 from archc.execution.inference import Extractor
-from archc.heads.classifiers import KernelClassifier
+from archc.heads.classifiers import FittedClassifier, KernelClassifier
 from archc.heads.labels import LabelReadout
 from archc.heads.predictions import ByImage
 from archc.heads.readout import ClassReadout
@@ -127,6 +127,7 @@ class Model(Applicable):
         """With each class's odds multiplied by its weight, and without thresholds."""
         self.require("reweighting")
         classifier, factors = classifier_of(self), np.array(weights, float)
+        assert isinstance(classifier, FittedClassifier)
         if (
             factors.shape != self.classes.shape
             or not (np.isfinite(factors) & (factors >= 0)).all()

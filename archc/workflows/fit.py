@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from archc.data.sample_weights import favour_a_class, weighted
-from archc.errors import DataError
+from archc.errors import DataError, SettingsError
 from archc.heads.aims import ClassWeight
 from archc.language import Architecture, Conv
 from archc.model.model import Model
@@ -21,12 +21,14 @@ from archc.workflows.inputs import FOR_PATHS_ONLY, DataOptions, Inputs
 from archc.workflows.presets import Recipe, as_recipe, layers_of
 from archc.workflows.trial import Trial
 
+_OMITTED: Any = ...  # unlike None, which asks for features alone
+
 
 @public(Settings, DataOptions, without=FOR_PATHS_ONLY)
 def fit(
     architecture: str | Architecture | None,
     images: Any,
-    labels: Any,
+    labels: Any = _OMITTED,
     *,
     class_weight: ClassWeight = "auto",
     sample_weight: Any = None,
@@ -55,6 +57,9 @@ def fit(
     `cluster` is a Dask `Client`, a scheduler's address, or "local:N"; images may be Dask or Zarr arrays.
     The other options are `seed`, `threads`, `memory`, `optimize` and `cache`.
     """
+    if labels is _OMITTED and options.get("task") != "anomaly":
+        raise SettingsError('fit needs the images\' labels; pass None for features alone, or task="anomaly"')
+    labels = None if labels is _OMITTED else labels
     request, inputs = as_recipe(architecture, pretrained, time), Inputs.of_pair(images, labels, options)
     if labels is None and options.get("task") != "anomaly" and needs_labels(request):
         raise DataError("a preset, or a network with a Fisher C, needs labels")

@@ -183,7 +183,8 @@ class Trial:
                 parts + predict_together([result.model], images, runtime, progress.update),
             )
         scored = Split.joined(splits), ByImage.joined(parts), "cross-validation"
-        result = replace(result, out_of_fold=None).scored(evaluated(*scored, resize=self.preprocessing.resize))
+        evaluation = evaluated(*scored, resize=self.preprocessing.resize)
+        result = replace(result, out_of_fold=evaluation if self.out_of_fold else None).scored(evaluation)
         return result.with_stage("cross-validation", time.perf_counter() - start)
 
     def _fitted(self, architecture: Architecture, training: TrainingSet, outer: Sequence[OuterFold]) -> Result:
