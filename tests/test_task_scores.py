@@ -99,6 +99,7 @@ def test_anomalies_by_image_by_kind_and_by_pixel():
     random, labels = np.random.default_rng(0), np.array(["good", "dent", "good", "crack"] * 10)
     cells = (random.random((40, 6, 5)) < 0.1) & (labels != "good")[:, None, None]
     maps, masks = (random.random(cells.shape) * 1.003 + 0.2 * cells).astype(np.float32), cells.repeat(7, 1).repeat(9, 2)
+    maps[3, 0, 0] = 1e5
     has_mask = (labels != "good") & (np.arange(40) != 1)
     facts = anomalies(
         labels, maps, [mask if has else None for mask, has in zip(masks, has_mask, strict=True)]

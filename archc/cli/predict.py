@@ -67,4 +67,4 @@ def predict(
         click.echo(printable(f"skipped {file}"), err=True)
     if csv:
         write_whole(csv, predictions_csv(predictions))
-    click.echo(json.dumps(predictions.to_list()) if as_json else predictions_text(predictions))
+    click.echo(f"[{', '.join(map(json.dumps, predictions.records()))}]" if as_json else predictions_text(predictions))

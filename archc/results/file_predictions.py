@@ -25,12 +25,13 @@ class AboutFiles(Viewed):
     def flags(self) -> list[bool | None]:
         return [None] * len(self.paths) if self.unfamiliar is None else self.unfamiliar.tolist()
 
+    def records(self) -> Iterator[dict[str, Any]]:
+        """Ready for JSON, one at a time."""
+        for path, answer, flag in zip(self.paths, self._answers(), self.flags, strict=True):
+            yield {"path": path, **answer} | ({"unfamiliar": flag} if self.may_be_unfamiliar else {})
+
     def to_list(self) -> list[dict[str, Any]]:
-        """Ready for JSON."""
-        return [
-            {"path": path, **answer} | ({"unfamiliar": flag} if self.may_be_unfamiliar else {})
-            for path, answer, flag in zip(self.paths, self._answers(), self.flags, strict=True)
-        ]
+        return list(self.records())
 
     def __repr__(self) -> str:
         return f"<archc predictions for {counted(len(self.paths), 'file')}>"
@@ -88,8 +89,8 @@ class FileLabels(FileAnswers):
 
     def _answers(self) -> Iterator[dict[str, Any]]:
         names = self.names.tolist()
-        for labels, shares in zip(self.labels, self.probabilities.tolist(), strict=True):
-            yield {"labels": labels, "probabilities": dict(zip(names, shares, strict=True))}
+        for labels, shares in zip(self.labels, self.probabilities, strict=True):
+            yield {"labels": labels, "probabilities": dict(zip(names, shares.tolist(), strict=True))}
 
 
 class FileAnomalies(FileAnswers):

@@ -10,35 +10,41 @@ from archc.data import Split
 from archc.data.masks import read_mask
 from archc.data.preprocessing import Preprocessing
 
-_BINS = 1 << 14
+_DROPPED_BITS, _RANGE = 11, 2.0**-24  # so 4,096 bins for each doubling of the score, down to this share of the highest
 _MOST_SIDE, _SIDE_WITHOUT_MASK = 1024, 128  # of a square with as many pixels as are looked at
 
 
 def pixel_auroc(maps: ndarray, split: Split, resize: str) -> float | None:
     """Each image counts the same, whatever its size. One without a mask is all good, and has the first mask's shape.
 
-    Padding is no part of an image, and what a crop left out gets the lowest score.
+    Scores are not negative. Padding is no part of an image, and what a crop left out gets the lowest score.
     """
-    (_, height, width, _), counts = split.images.shape, np.zeros((2, _BINS))
-    target = Preprocessing(height, width, 1, resize)
-    low, span = float(maps.min()), float(np.ptp(maps)) or 1
+    (_, height, width, _), highest = split.images.shape, float(maps.max())
+    target, ends = Preprocessing(height, width, 1, resize), (max(float(maps.min()), _RANGE * highest), highest)
+    first, last = _bins(np.array(ends, np.float32)).tolist()
+    counts = np.zeros((2, length := last - first + 1))
     assert split.masks is not None
     usual = read_mask(next(mask for mask in split.masks if mask is not None)).shape
     for heat, given in zip(maps, split.masks, strict=True):
         mask = None if given is None else read_mask(given)
         shape = usual if mask is None else mask.shape
         size = _within(shape, _SIDE_WITHOUT_MASK if mask is None else _MOST_SIDE)
-        bins = over_the_file((heat - low) * ((_BINS - 1) / span), shape, size, target).astype(np.intp)
-        counts[0] += np.bincount(bins.ravel(), minlength=_BINS) / bins.size
+        bins = _bins(_over_the_file(heat, shape, size, target).clip(*ends)) - first
+        counts[0] += np.bincount(bins.ravel(), minlength=length) / bins.size
         if mask is not None:
             marked = np.asarray(Image.fromarray(mask).resize(size, Image.Resampling.NEAREST))
-            counts[1] += np.bincount(bins[marked], minlength=_BINS) / bins.size
+            counts[1] += np.bincount(bins[marked], minlength=length) / bins.size
     good, defects = counts[0] - counts[1], counts[1]
     pairs = good.sum() * defects.sum()
     return float(defects @ (good.cumsum() - good / 2) / pairs) if pairs > 0 else None
 
 
-def over_the_file(heat: ndarray, shape: tuple[int, ...], size: tuple[int, int], target: Preprocessing) -> ndarray:
+def _bins(scores: ndarray) -> ndarray:
+    """The bits of a positive float32 rise with its logarithm, so one wild image does not crowd the rest together."""
+    return scores.view(np.int32) >> _DROPPED_BITS
+
+
+def _over_the_file(heat: ndarray, shape: tuple[int, ...], size: tuple[int, int], target: Preprocessing) -> ndarray:
     """A map over a model's input, as it lies over a file of this H×W, at this W×H. It is 0 where it does not reach."""
     from archc.data.files.conform import placement  # brings in the decoders
 
