@@ -7,8 +7,8 @@ from statistics import fmean
 from typing import Any, NamedTuple
 
 import numpy as np
+import scipy
 from numpy import ndarray
-from scipy.special import stdtrit
 
 from archc.heads.predictions import NumberPredictions
 from archc.results.scored import Scored, mean_of_known
@@ -74,7 +74,9 @@ class NumberEvaluation(Scored[NumberPredictions]):
         sums = sums if groups is None else np.bincount(np.unique(groups, return_inverse=True)[1], sums)
         if (count := len(sums)) < 2:
             return None
-        reach = float(stdtrit(count - 1, 0.975) * math.sqrt(sums @ sums * count / (count - 1)) / len(sizes))
+        reach = float(
+            scipy.special.stdtrit(count - 1, 0.975) * math.sqrt(sums @ sums * count / (count - 1)) / len(sizes)
+        )
         return max(self.mae - reach, 0), self.mae + reach
 
     @property
