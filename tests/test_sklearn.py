@@ -12,10 +12,11 @@ from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
+from spots import spots
 
 import archc
 from archc.data.flat_rows import plain_image_shape
-from archc.sklearn import ArchClassifier, ArchTransformer
+from archc.sklearn import ArchClassifier, ArchMultiLabelClassifier, ArchRegressor, ArchTransformer
 
 IMAGES, LABELS = striped_set(60)
 ROWS = IMAGES.reshape(60, -1)
@@ -23,7 +24,13 @@ ROWS = IMAGES.reshape(60, -1)
 
 # The checks pass rows of many widths, which are 1×1 maps, so the networks have windows of one.
 @parametrize_with_checks(
-    [ArchClassifier("Tap-Rand(1,4)-R2"), ArchTransformer("C(1,1)-R2"), ArchTransformer("Rand(1,4)-R2")]
+    [
+        ArchClassifier("Tap-Rand(1,4)-R2"),
+        ArchTransformer("C(1,1)-R2"),
+        ArchTransformer("Rand(1,4)-R2"),
+        ArchRegressor("Tap-Rand(1,4)-R2"),
+        ArchMultiLabelClassifier("Tap-Rand(1,4)-R2"),
+    ]
 )
 def test_scikit_learns_own_checks(estimator, check):
     check(estimator)
@@ -124,3 +131,20 @@ def test_which_rows_are_plainly_images():
         assert plain_image_shape(images.reshape(40, -1)) == images.shape[1:]
     features = random.normal(size=(40, 576))
     assert [plain_image_shape(rows) for rows in (features, features.cumsum(1), features * 0)] == [None] * 3
+
+
+def test_the_regressor_is_the_model_with_its_intervals():
+    (images, values, _), (new, truth, _) = spots(150), spots(100, seed=1)
+    regressor = ArchRegressor(SMALL).fit(images, values)
+    np.testing.assert_allclose(regressor.predict(new), archc.fit(SMALL, images, values).predict(new), rtol=1e-3)
+    low, high = regressor.predict_interval(new)
+    assert 0.8 < np.mean((low <= truth) & (truth <= high)) < 0.98
+    assert ArchRegressor(SMALL).fit(images, np.round(10 * values[:, 1]).astype(int)).predict(new).shape == (100,)
+
+
+def test_each_label_is_decided_at_its_own_threshold():
+    (images, _, marks), (new, _, truth) = spots(150), spots(100, seed=1)
+    classifier = ArchMultiLabelClassifier(SMALL).fit(images, marks.astype(int))
+    assert np.mean(classifier.predict(new) == truth) > 0.9
+    np.testing.assert_array_equal(classifier.decision_function(new) >= 0, classifier.predict(new))
+    np.testing.assert_allclose(np.exp(classifier.predict_log_proba(new)), classifier.predict_proba(new), atol=1e-5)

@@ -83,7 +83,8 @@ def _masks(table: Table, columns: Columns, rows: list[int], parts: list[str], lo
 
 
 def _describe(table: Table, columns: Columns, elsewhere: str, found: Found) -> None:
-    roles = {"paths": [columns.path], "classes" if columns.are_marks else "labels": columns.labels}
+    is_one_hot = columns.are_marks and all(len(entry.target) < 2 for entry in found.entries)
+    roles = {"paths": [columns.path], "classes" if is_one_hot else "labels": columns.labels}
     roles |= {"masks": [] if columns.mask is None else [columns.mask]}
     roles |= {"groups": [] if columns.group is None else [columns.group], "splits": columns.splits}
     said = [f"{role} from {_named(table, used)}" for role, used in roles.items() if used]
