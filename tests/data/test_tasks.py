@@ -131,6 +131,9 @@ def test_other_cells_settle_which_mark_is_decimal(cells, values):
         ("path,w", lambda n: f"images/{n // 2}.png,{n}.5", {}, "line 3 gives images/0.png a second value"),
         ("path,w", lambda n: f"@,{n}", {"task": "number", "target_names": ["age"]}, "it has w, and not age"),
         ("path,label", lambda n: f"@,{NAMES[n % 3]}", {"task": "anomaly"}, "which of the labels .* means a good part"),
+        ("path,x,y,note", lambda n: f"@,{n}.5,{n}.5,a", {}, "any of x, y could be the target"),
+        ("path,a,b,c", lambda n: f"@,{hot(n) if n else '0,?,1'}", {}, r"b has neither 0 nor 1 at line 2 \(\?\)"),
+        ("path,a,b,c,note", lambda n: f"@,{hot(n)},fine", {}, "--task labels"),
         ("path,label", lambda n: "@,a", {"task": "regression"}, "one of classes, number, labels, anomaly"),
     ],
 )

@@ -37,6 +37,7 @@ _TRUTHS = {
     **dict.fromkeys(("false", "no", "n", "f", "", "falsch", "nein"), False),
 }
 _SAMPLE = 20
+_SHARE_OF_SLIPS = 0.2
 
 
 @dataclass(frozen=True)
@@ -107,7 +108,7 @@ def find_columns(table: Table, layout: Layout, is_image: Callable[[str], bool]) 
     splits = _split_columns(free, has_label) if split is None else [split]
     labels = labels or [free.take(column) for column in _likely_labels(free, layout.task)]
     unused = [column for column in free.headings if any(table.columns[column])]
-    are_binary = layout.task != "number" and all(_is_binary(table.columns[column]) for column in labels)
+    are_binary = layout.task != "number" and all(_holds_marks(table.columns[column]) for column in labels)
     are_marks = is_one_hot or (are_binary and len(labels) > (layout.task != "labels"))
     return Columns(path, labels, group, splits, unused, are_marks, mask)
 
@@ -178,8 +179,18 @@ def _is_one_hot(table: Table, columns: list[int]) -> bool:
 
 
 def _is_binary(cells: list[str]) -> bool:
+    return not non_marks(cells)
+
+
+def non_marks(cells: list[str]) -> set[str]:
     distinct = set(cells)
-    return distinct <= {"-1", "1"} or all(truth(cell) is not None for cell in distinct)
+    return set() if distinct <= {"-1", "1"} else {cell for cell in distinct if truth(cell) is None}
+
+
+def _holds_marks(cells: list[str]) -> bool:
+    """But for some slips, which must not make a label vanish."""
+    odd = non_marks(cells)
+    return sum(cell in odd for cell in cells) <= _SHARE_OF_SLIPS * sum(map(bool, cells))
 
 
 def _split_columns(free: _Free, has_label: bool) -> list[int]:
@@ -240,15 +251,17 @@ def _likely_labels(free: _Free, task: str | None) -> list[int]:
     if likely := free.called(_LIKELY_LABELS) or free.called(_LIKELY_LISTS if task == "labels" else ()):
         free.check_one("label", likely)
         return likely
-    binary = [column for column in left if _is_binary(table.columns[column])]
-    if _is_one_hot(table, binary) or (len(binary) > 1 and _only_list_them(table, set(left) - set(binary))):
+    if _is_one_hot(table, binary := [column for column in left if _is_binary(table.columns[column])]):
         return binary
+    if (marks := _marks(free, left)) and _only_list_them(table, set(left) - set(marks)):
+        return marks
     if task == "anomaly" and not any(any(table.columns[column]) for column in left):
         return []
     if not left:
         raise NoLabelsError("it has no column of labels; name one with --label-column")
     if len(left) > 1:
-        raise ValueError(f"any of {free.names(left)} could be the label column; name one with --label-column")
+        hint = ", or learn all of zeros and ones with --task labels" * (task is None and bool(marks))
+        raise ValueError(f"any of {free.names(left)} could be the label column; name one with --label-column{hint}")
     cells = table.columns[left[0]]
     is_text = task in (None, "classes") and table.header[left[0]] != "2"
     if is_text and mostly_differ(cells) and (task or not (are_numbers(cells) or Lists.of(cells).combine_freely)):
@@ -280,11 +293,13 @@ def _numbers(free: _Free, left: list[int]) -> list[int]:
 
 def _fractions(free: _Free, left: list[int]) -> list[int]:
     found = [column for column in left if are_fractions(free.table.columns[column])]
+    if found != left and len(found) > 1 and set(found) & set(free.called(_LIKELY_LABELS)):  # as y is, beside x
+        return _numbers(free, left)
     return found if found == left else [column for column in found if column == left[0] and not free.table.has_header]
 
 
 def _marks(free: _Free, left: list[int]) -> list[int]:
-    found = [column for column in left if _is_binary(free.table.columns[column])]
+    found = [column for column in left if _holds_marks(free.table.columns[column])]
     return found if len(found) > 1 else []
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from archc.data.targets import LARGEST_VALUE
 
 _USUAL_SHARE = 0.8  # of a column's cells, for the others to be slips
-_PLAIN = str.maketrans("\u2212\u2019\u00a0\u202f\u2009", "-'   ")
+_PLAIN = str.maketrans("\u2212\u2019", "-'")
 _NUMBER = r"[-+]?(?:(?:\d+|[1-9]\d{{0,2}}(?:[ '{1}]\d{{3}})+)(?:[{0}]\d*)?|[{0}]\d+)(?:[eE][-+]?\d+)?"
 _WITH_MARK = {mark: re.compile(_NUMBER.format(mark, other), re.ASCII) for mark, other in (".,", ",.")}
 
@@ -43,7 +43,7 @@ class Numbers(NamedTuple):
 
 def _readings(cell: str) -> dict[str, float]:
     """Its value with each decimal mark that makes it a number."""
-    text, values = cell.translate(_PLAIN), {}
+    text, values = " ".join(cell.translate(_PLAIN).split()), {}
     for mark, pattern in _WITH_MARK.items():
         if pattern.fullmatch(text):
             values[mark] = float(re.sub(rf"[^-+\deE{mark}]", "", text).replace(",", "."))

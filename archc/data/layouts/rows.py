@@ -4,8 +4,9 @@ from itertools import compress
 
 from archc.data.files.listing import normal_label
 from archc.data.layouts.cells import Table
-from archc.data.layouts.columns import Columns, flagged_split, truth
+from archc.data.layouts.columns import Columns, flagged_split, non_marks, truth
 from archc.data.layouts.words import split_of
+from archc.data.naming import some
 
 
 def cells_of(table: Table, columns: Columns) -> list[tuple[str, ...]]:
@@ -13,6 +14,10 @@ def cells_of(table: Table, columns: Columns) -> list[tuple[str, ...]]:
     own = [table.columns[column] for column in columns.labels]
     if not columns.are_marks:
         return list(zip(*own, strict=True)) if own else [()] * len(table.lines)
+    for column, cells in zip(columns.labels, own, strict=True):
+        if odd := non_marks(cells):
+            lines = (f"{line} ({cell[:20]})" for line, cell in zip(table.lines, cells, strict=True) if cell in odd)
+            raise ValueError(f"its column {table.header[column]} has neither 0 nor 1 at line {some(lines)}")
     names = [normal_label(table.header[column]) for column in columns.labels]
     return [tuple(compress(names, map(truth, cells))) for cells in zip(*own, strict=True)]
 
