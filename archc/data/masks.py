@@ -1,5 +1,6 @@
 """Pictures that mark where the defects are. They only score."""
 
+from collections.abc import Collection
 from os import PathLike, fspath
 from pathlib import Path
 from typing import Any
@@ -16,7 +17,7 @@ _LOSSY_FORMATS = ("JPEG", "MPO", "WEBP", "AVIF", "HEIF")
 
 def as_masks(given: Any, count: int) -> ndarray:
     """A path, an array or None for each of `count` images."""
-    if isinstance(given, str | PathLike) or not np.iterable(given) or len(given) != count:
+    if isinstance(given, str | PathLike) or not isinstance(given, Collection) or len(given) != count:
         raise DataError(f"masks must have a path, an H×W array or None for each of the {count:,} images")
     masks = np.full(count, None)
     for row, mask in enumerate(given):

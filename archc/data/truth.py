@@ -43,12 +43,12 @@ class Truth:
     def of(cls, given: Mapping[str, Any], asked: Asked) -> "Truth":
         """From each split's labels or targets. Without a task, the training split's decide it."""
         check_task(asked.task)
-        task, names, notes = asked.task, tuple(() if asked.names is None else asked.names), []
+        task = asked.task or targets.task_of(targets.as_array(given["train"]))
+        names = tuple(() if asked.names is None else asked.names)
+        notes = [REASONS[task]] if task in REASONS and not asked.task else []
         if len(set(names)) < len(names):
             raise SettingsError(f"target_names has a name twice: {some(names)}")
         given = {"train": given["train"], **given}
-        if task is None and (task := targets.task_of(targets.as_array(given["train"]))) != "classes":
-            notes.append(REASONS[task])
         if task == "classes":
             labels = {part: _classes(each) for part, each in given.items()}
             return cls(task, labels, notes=() if asked.task else _doubts(labels["train"], given["train"]))
@@ -163,7 +163,7 @@ def _with_defects_apart(dataset: Dataset) -> Dataset:
     elif test and kinds == {True}:
         test, defects = Split.joined([test, *defects]), []
     elif test and kinds == {False}:
-        test, defects = None, [*defects, test]
+        defects, test = [*defects, test], None
     good, checked = (split and split.take(split.labels == GOOD) for split in (train, validation))
     assert good
     apart = Split.joined(defects) if defects else None

@@ -64,7 +64,7 @@ class Inputs:
             task, names = (options.pop(name, None) for name in TASK_OPTIONS)
             refuse(options, options, "cannot change data that is loaded already; pass it to load_data")
             return cls(as_fitted(given, task, names), {}, settings)
-        if not isinstance(given, _WHOLE_DATA):
+        if not isinstance(given, str | PathLike | Source):
             raise DataError(f"data must be a name, a path, (images, labels) or what load_data gave, not {shown(given)}")
         refuse(options, _FOR_PAIRS_ONLY, "goes with (images, labels); a folder or a table has its own")
         layout = {name: options.pop(name) for name in (*LAYOUT_OPTIONS, *TASK_OPTIONS) if name in options}

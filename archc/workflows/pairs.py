@@ -1,6 +1,6 @@
 """Images and labels as a program holds them: arrays, paths, Pillow images, bytes or open files."""
 
-from collections.abc import Callable, Sequence, Sized
+from collections.abc import Callable, Collection, Sequence, Sized
 from dataclasses import dataclass, replace
 from functools import cached_property
 from os import PathLike
@@ -150,7 +150,7 @@ def is_pair(given: Any) -> bool:
 
 def _are_two(images: Any) -> bool:
     """Whether it is two images, whose targets would look like a pair."""
-    if not isinstance(images, Sized) or len(images) != 2:
+    if not isinstance(images, Collection) or len(images) != 2:
         return False
     if isinstance(images, np.ndarray):
         return True

@@ -1,6 +1,7 @@
 """Numbers, or several labels, from the names of class folders."""
 
 from collections import Counter
+from collections.abc import Mapping
 
 from archc.data.layout import Layout
 from archc.data.layouts.found import Found
@@ -14,7 +15,8 @@ from archc.errors import DataError
 def read_names(found: Found, layout: Layout) -> None:
     """Folders are classes, unless the task says otherwise."""
     counts = Counter(entry.label for entry in found.entries)
-    numbers, targets = Numbers.of(counts, ","), {}
+    numbers = Numbers.of(counts, ",")
+    targets: Mapping[str, tuple[float, ...] | tuple[str, ...]] = {}
     if layout.task == "number":
         if odd := [name for name in counts if name not in numbers.values]:
             raise DataError(f"for --task number each folder's name must be a number, unlike {some(odd)}")

@@ -26,6 +26,11 @@ class _File(NamedTuple):
     stem: str
     is_set_apart: bool  # in a folder of masks
 
+    @property
+    def key(self) -> object:
+        """What an image shares with its mask."""
+        return self.folders, self.part, self.stem
+
     @classmethod
     def of(cls, path: str, start: str) -> "_File":
         *folders, name = Path(path.removeprefix(start)).parts
@@ -103,22 +108,23 @@ def _masks_beside(path: Path) -> list[_File]:
 
 def _masks_apart(files: list[_File]) -> tuple[list[_File], list[_File]]:
     """A mask lies in a folder of masks, or beside its picture: as 1_mask.png, or as 1.png beside 1.jpg."""
-    stems = {file[1:4] for file in files}
-    photographs = {file[1:4] for file in files if file.path.lower().endswith((".jpg", ".jpeg"))}
+    stems = {file.key for file in files}
+    photographs = {file.key for file in files if file.path.lower().endswith((".jpg", ".jpeg"))}
     images, masks = [], []
     for file in files:
         bare = file._replace(stem=_MASK_ENDING.sub("", file.stem))
-        is_beside = (
-            bare[1:4] in stems if bare != file else file[1:4] in photographs and file.path.lower().endswith(".png")
-        )
-        (masks if file.is_set_apart or is_beside else images).append(bare if file.is_set_apart or is_beside else file)
+        is_drawing = file.path.lower().endswith(".png") and file.key in photographs
+        if file.is_set_apart or is_drawing or (bare != file and bare.key in stems):
+            masks.append(bare)
+        else:
+            images.append(file)
     return (images, masks) if images else (files, [])
 
 
 def _matched(images: list[_File], masks: list[_File]) -> dict[str, str]:
     """By folders, split and name; or with less of that, where only one image can be meant."""
-    exact = {mask[1:4]: mask.path for mask in masks}
-    found = {image.path: exact[image[1:4]] for image in images if image[1:4] in exact}
+    exact = {mask.key: mask.path for mask in masks}
+    found = {image.path: exact[image.key] for image in images if image.key in exact}
     for key in (lambda file: (file.folders, file.stem), lambda file: file.stem):
         used = set(found.values())
         left = [mask for mask in masks if mask.path not in used]

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 from pathlib import Path
 
 from archc.data.files.listing import Entry, normal_label
@@ -55,9 +56,15 @@ class Listed:
     @property
     def repeats_images(self) -> bool:
         """Whether it has a row for each label of an image."""
+        if self._lists_each_once:
+            return False
         counts = Counter(path for path, _ in {entry[:2] for entry in self.found.entries})
         repeated = sum(count > 1 for count in counts.values())
         return repeated >= max(2, _SHARE_WITH_SEVERAL * len(counts)) and not is_label_studio(self.table)
+
+    @cached_property
+    def _lists_each_once(self) -> bool:
+        return len({entry.path for entry in self.found.entries}) == len(self.lines)
 
     def places(self, names: Sequence[str]) -> list[int]:
         """Among its headings, in any letter case."""
@@ -76,6 +83,8 @@ class Listed:
         if not may_lack and (lines := [self.lines[row] for row in lacking if self.found.entries[row].part == "train"]):
             raise ValueError(f"{lines_have(lines)} no {what}{hint}")
         self.found.pass_over_rows(self.path, [self.lines[row] for row in lacking])
+        if self._lists_each_once:
+            return entries
         said: dict[str, object] = {}
         for line, entry in zip(self.lines, entries, strict=True):
             if entry and said.setdefault(entry.path, own := entry.label or entry.target) != own:
@@ -85,10 +94,9 @@ class Listed:
 
     def with_entries(self, entries: Sequence[Entry | None]) -> "Listed":
         """In the place of its own. The rows that get None are left out."""
-        rows = [row for row, entry in enumerate(entries) if entry]
         found = replace(self.found, entries=list(filter(None, entries)))
-        groups = self.groups and [self.groups[row] for row in rows]
-        return replace(self, found=found, groups=groups, lines=[self.lines[row] for row in rows])
+        groups = self.groups and list(compress(self.groups, entries))
+        return replace(self, found=found, groups=groups, lines=list(compress(self.lines, entries)))
 
 
 Reader = Callable[[Listed], Sequence[Entry | None]]  # with None for the rows to leave out

@@ -1,5 +1,7 @@
 """What the tables' cells mean: classes, numbers, lists of labels, or good parts and defects."""
 
+from operator import itemgetter
+
 from archc.data.defects import good_or_defect, means_defect, means_good
 from archc.data.failures import reading
 from archc.data.files.listing import Entry
@@ -57,14 +59,16 @@ def _one_class(listed: Listed) -> list[Entry | None]:
     if len(listed.headings) > 1 and not are_marks:
         raise ValueError(f"an image has one class, but the columns {some(listed.headings)} are named for it")
     is_json = "json" in listed.path.suffix
-    for line, entry in zip(listed.lines, entries, strict=True):
-        if len(entry.target) > 1:
+    firsts = dict(zip((entry.target for entry in reversed(entries)), reversed(listed.lines), strict=True))
+    for cells, line in sorted(firsts.items(), key=itemgetter(1)):
+        label = "".join(map(str, cells))
+        if len(cells) > 1:
             raise ValueError(
-                "line {} marks both {} and {}, but an image has one class; ".format(line, *entry.target)
+                "line {} marks both {} and {}, but an image has one class; ".format(line, *cells)
                 + "learn them all with --task labels, or name a single column with --label-column"
             )
-        if entry.label.startswith(('["', '{"', "[{")) or (is_json and entry.label.startswith("[")):
-            raise ValueError(f"line {line} has the label {entry.label[:60]}, but an image has one class{_OR_LABELS}")
+        if label.startswith(('["', '{"', "[{")) or (is_json and label.startswith("[")):
+            raise ValueError(f"line {line} has the label {label[:60]}, but an image has one class{_OR_LABELS}")
     return listed.checked([entry if entry.label else None for entry in entries], "label", _OR_LABELS, are_marks)
 
 

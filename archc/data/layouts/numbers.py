@@ -38,7 +38,7 @@ class Numbers(NamedTuple):
     def fill(self, cells: list[str]) -> bool:
         """Whether the column is one of numbers."""
         known = self.values.keys() | self.unsure
-        return sum(cell in known for cell in cells) >= max(1, _USUAL_SHARE * sum(map(bool, cells)))
+        return bool(known) and sum(cell in known for cell in cells) >= _USUAL_SHARE * sum(map(bool, cells))
 
 
 def _readings(cell: str) -> dict[str, float]:

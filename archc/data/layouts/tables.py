@@ -33,7 +33,8 @@ def list_table(path: Path, layout: Layout, within: Folder | None = None, part: s
         targets, parts = cells_of(table, columns), parts_of(table, columns, part)
         found = Found(tables=[str(path)])
         rows = _usable_rows(table, columns, targets, parts, found, needs_labels=layout.task != "anomaly")
-        cells, targets, parts = ([each[row] for row in rows] for each in (table.columns[columns.path], targets, parts))
+        cells, parts = ([each[row] for row in rows] for each in (table.columns[columns.path], parts))
+        targets = [targets[row] for row in rows]
         labels = list(map(cache(lambda own: normal_label(own[0]) if own else ""), targets))
         files, elsewhere = locator.locate(cells, labels, parts)
         masks = _masks(table, columns, rows, parts, locator)
@@ -55,6 +56,8 @@ def _usable_rows(
     if not labelled:
         raise NoLabelsError(f"line {table.lines[0]} has no label, nor has any other")
     is_export, usable = is_label_studio(table), (labelled | {"train"}) - {UNLABELED}
+    if not is_export and usable.issuperset(parts) and all(table.columns[columns.path]):
+        return list(range(len(parts)))
     rows, unlabelled, seen = [], [], set()
     for row, (line, cell) in enumerate(zip(table.lines, table.columns[columns.path], strict=True)):
         if not cell:
