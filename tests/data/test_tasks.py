@@ -133,6 +133,7 @@ def test_other_cells_settle_which_mark_is_decimal(cells, values):
         ("path,label", lambda n: f"@,{NAMES[n % 3]}", {"task": "anomaly"}, "which of the labels .* means a good part"),
         ("path,x,y,note", lambda n: f"@,{n}.5,{n}.5,a", {}, "any of x, y could be the target"),
         ("path,a,b,c", lambda n: f"@,{hot(n) if n else '0,?,1'}", {}, r"b has neither 0 nor 1 at line 2 \(\?\)"),
+        ("path,label", lambda n: "@," + ("a|b", "a;b", "a")[n % 3], {}, "unlike 'a;b'"),
         ("path,a,b,c,note", lambda n: f"@,{hot(n)},fine", {}, "--task labels"),
         ("path,label", lambda n: "@,a", {"task": "regression"}, "one of classes, number, labels, anomaly"),
     ],
@@ -205,6 +206,12 @@ def test_several_labels(header, row, task):
     assert dataset.train.images[:][:, 0, 0, 0].tolist() == list(range(COUNT))
 
 
+@pytest.mark.parametrize("header", ["", "path,labels"])
+def test_lists_need_no_quotes_once_the_task_is_named(header):
+    table(header, lambda n: "@," + ",".join(TAGS[n]), numbers=range(1, COUNT))
+    assert loaded("set", task="labels").train.targets.tolist() == MARKS[1:]
+
+
 def test_words_as_tags_and_lists_of_zeros_and_ones():
     table("image_name,tags", lambda n: f"{n}," + " ".join(tag[-3:] for tag in TAGS[n]))
     assert loaded("set").target_names == ("cat", "dog", "fox")
@@ -249,6 +256,8 @@ def test_mvtecs_layout(source):
     assert read_mask(masks["hole"]).tolist() == [[True] * 4] * 4
     scored = load("set/bottle/test", task="anomaly", preprocessing=dataset.preprocessing).scored[1]
     assert contents(scored) == contents(dataset.test)
+    with pytest.raises(DataError, match="none of the training images .* is labelled good"):
+        load("set/bottle/test/hole", task="anomaly")
 
 
 @pytest.mark.parametrize(

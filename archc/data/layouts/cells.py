@@ -50,16 +50,21 @@ def read_table(
     encoding: str | None,
     known_roles: Callable[[list[str]], int],
     image_tests: Iterable[Callable[[str], bool]],
-    least_columns: int = 2,
+    task: str | None,
 ) -> Table:
-    """It starts at a header with two `known_roles`, or else at the first cell to pass one of the `image_tests`."""
+    """It starts at a header with two `known_roles`, or else at the first cell to pass one of the `image_tests`.
+
+    A list of good parts may have a single column.
+    """
     text = _text(path.read_bytes(), encoding)
     if text.lstrip("\ufeff \r\n").startswith('{"') or path.suffix.lower() in (".jsonl", ".ndjson"):
         return _json_table(path, text)
-    delimiter, header, first_line = _find_start(text, known_roles, image_tests, least_columns)
+    delimiter, header, first_line = _find_start(text, known_roles, image_tests, 1 if task == "anomaly" else 2)
     rows = [row for row in _rows(text, delimiter, strict=True) if row[0] >= first_line and row[1] != header]
     if delimiter == _SPACE and (len(header) == 2 or not (header or _has_number_columns(rows))):
         rows = [(line, [cells[0], " ".join(cells[1:])]) for line, cells in rows]  # a label may have spaces too
+    elif task == "labels" and len(header) in (0, 2) and any(_width(c) > len(header or rows[0][1]) for _, c in rows):
+        rows = [(line, [cells[0], delimiter.join(filter(None, cells[1:]))]) for line, cells in rows]  # not quoted
     header = header or [str(number + 1) for number in range(max(2, _width(rows[0][1])))]
     for line, cells in rows:
         if any(cells[len(header) :]):

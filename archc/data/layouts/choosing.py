@@ -26,6 +26,7 @@ from archc.errors import DataError
 
 _EXPORTS = ("metadata.csv", "metadata.jsonl", "_classes.csv")  # Hugging Face's and Roboflow's
 _ANSWERS = {"probability", "suggested"}  # columns that predict and audit write
+_OTHER_ANSWERS = ({"unfamiliar"}, {"score", "anomalous"})
 _MOST_TABLES = 20  # of one kind in one folder; more are notes on single images
 
 
@@ -90,7 +91,8 @@ def _candidates(folder: Folder, within: Folder | None = None, part: str | None =
 def _labels_in(candidate: _Candidate, layout: Layout) -> Listed:
     if "submission" not in candidate.path.name.lower():
         listed = list_table(candidate.path, layout, candidate.within, candidate.part or "train")
-        if _ANSWERS.isdisjoint(item.name for item in listed.found.passed_over):
+        are_answers = any(own.issubset(listed.table.header) for own in _OTHER_ANSWERS)
+        if _ANSWERS.isdisjoint(item.name for item in listed.found.passed_over) and not are_answers:
             return listed
     raise DataError("it holds predictions, or a form for them") from NoLabelsError()
 

@@ -292,6 +292,8 @@ def _numbers(free: _Free, left: list[int]) -> list[int]:
 
 
 def _fractions(free: _Free, left: list[int]) -> list[int]:
+    sides = [column for column in free.called(("width", "height")) if are_fractions(free.table.columns[column])]
+    left = sorted(left + sides) if len(sides) == 1 else left
     found = [column for column in left if are_fractions(free.table.columns[column])]
     if found != left and len(found) > 1 and set(found) & set(free.called(_LIKELY_LABELS)):  # as y is, beside x
         return _numbers(free, left)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from archc.data.defects import means_defect, means_good
-from archc.data.files.listing import Entry, Folder, no_images_error, normal_label, prefix_of, scan
+from archc.data.files.listing import Entry, Folder, names_in, no_images_error, normal_label, prefix_of, scan
 from archc.data.layouts.folders import wrapped
 from archc.data.layouts.found import Found
 from archc.data.layouts.words import UNLABELED, folded, is_container, is_plain_split, split_of
@@ -62,7 +62,7 @@ def list_parts(root: Folder) -> Found:
     if not any(file.part == "train" for file in images) and all(file.part for file in images):
         raise DataError(f"{root.path} has no folder of training images; name the one with the good parts train")
     is_named = any(means_good(folder) for file in images for folder in file.folders[shared:])
-    mask_of, loose = _matched(images, masks), []
+    mask_of, loose, usual = _matched(images, masks), [], _label_of_all(root.path.absolute())
     for file in images:
         mask, folders = mask_of.get(file.path), file.folders[shared:]
         if masks and not is_named:
@@ -70,7 +70,7 @@ def list_parts(root: Folder) -> Found:
         elif folders:
             label = _label(folders)
         elif file.part == "train" or not (file.part or is_named):
-            label = DEFECT if means_defect((root.path.absolute().name, *file.folders)[-1]) else GOOD
+            label = DEFECT if means_defect((root.path.absolute().name, *file.folders)[-1]) else usual
         else:
             label = GOOD if any(map(means_good, file.folders)) else ""
         if label and file.part != UNLABELED:
@@ -87,6 +87,12 @@ def list_parts(root: Folder) -> Found:
     if not found.entries:
         raise DataError(f"{root.path} holds no good parts")
     return found
+
+
+def _label_of_all(path: Path) -> str:
+    """Of a folder that is passed alone: good, unless it lies beside the good ones of a split, as test/crack does."""
+    is_a_kind = is_plain_split(path.parent.name) and any(map(means_good, names_in(path.parent)[1]))
+    return normal_label(path.name) if is_a_kind and not means_good(path.name) else GOOD
 
 
 def _label(folders: tuple[str, ...]) -> str:

@@ -39,15 +39,23 @@ class Lists(NamedTuple):
         return any(counts[name] > 1 for own in self.labels.values() if len(own) > 1 for name in own)
 
     @property
+    def undivided(self) -> str | None:
+        """A label that looks like a list of others, with another delimiter."""
+        names = {name for own in self.labels.values() for name in own}
+        lists = ((name, _names(re.split(f"[{_DELIMITERS}]", name))) for name in sorted(names))
+        return next((name for name, parts in lists if len(parts) > 1 and names.issuperset(parts)), None)
+
+    @property
     def combine_freely(self) -> bool:
         """As labels do, and the words of "golden retriever" or "Apple, healthy" do not."""
         lists = {frozenset(own) for own in self.labels.values() if own}
         several = [own for own in lists if len(own) > 1]
         if self.delimiter == BRACKETS or not several:
             return bool(several)
-        if len(set(map(len, lists))) == 1:
-            return False
-        if self.delimiter in "|;":
+        if len(set(map(len, lists))) == 1:  # the parts of a class's name keep their places
+            places = {pair for own in self.labels.values() for pair in enumerate(own)}
+            return self.delimiter != SPACE and len(places) > len({name for _, name in places})
+        if self.delimiter != SPACE and not any(", " in cell for cell in self.labels):
             return self.share_labels
         alone = {name for own in lists if len(own) == 1 for name in own}
         return len(lists) > len(frozenset().union(*lists)) or any(own <= alone for own in several)

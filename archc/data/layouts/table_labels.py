@@ -27,6 +27,8 @@ def label_reader(tables: list[Listed], layout: Layout) -> tuple[Names, Reader]:
             raise ValueError(f"its lists of zeros and ones should have {len(names):,} items")
         lists.labels.update({cell: tuple(compress(names, map(float, own))) for cell, own in vectors.items()})
     elif lists.delimiter not in ("", BRACKETS):
+        if (mixed := lists.undivided) and mixed not in names:
+            raise ValueError(f"its lists have {lists.delimiter} between their labels, unlike {mixed!r}; use one mark")
         first.found.notes.append(f"labels: divided at each {'space' if lists.delimiter == SPACE else lists.delimiter}")
     return names, partial(_entries, names=names, lists=lists)
 

@@ -27,8 +27,8 @@ def list_table(path: Path, layout: Layout, within: Folder | None = None, part: s
     """Relative paths start at the table's own folder, unless the layout names another."""
     locator = Locator(path.parent, within) if layout.image_dir is None else Locator(Path(layout.image_dir))
     with reading(path, EXPECTED):
-        tests, least_columns = (is_image_name, locator.is_image), 1 if layout.task == "anomaly" else 2
-        table = read_table(path, layout.encoding, partial(known_roles, layout=layout), tests, least_columns)
+        tests = is_image_name, locator.is_image
+        table = read_table(path, layout.encoding, partial(known_roles, layout=layout), tests, layout.task)
         columns = find_columns(table, layout, locator.is_image)
         targets, parts = cells_of(table, columns), parts_of(table, columns, part)
         found = Found(tables=[str(path)])
