@@ -16,7 +16,7 @@ from spots import spots
 
 import archc
 from archc.data.flat_rows import plain_image_shape
-from archc.sklearn import ArchClassifier, ArchMultiLabelClassifier, ArchRegressor, ArchTransformer
+from archc.sklearn import ArchClassifier, ArchMultiLabelClassifier, ArchOutlierDetector, ArchRegressor, ArchTransformer
 
 IMAGES, LABELS = striped_set(60)
 ROWS = IMAGES.reshape(60, -1)
@@ -30,6 +30,7 @@ ROWS = IMAGES.reshape(60, -1)
         ArchTransformer("Rand(1,4)-R2"),
         ArchRegressor("Tap-Rand(1,4)-R2"),
         ArchMultiLabelClassifier("Tap-Rand(1,4)-R2"),
+        ArchOutlierDetector(),
     ]
 )
 def test_scikit_learns_own_checks(estimator, check):
@@ -148,3 +149,11 @@ def test_each_label_is_decided_at_its_own_threshold():
     assert np.mean(classifier.predict(new) == truth) > 0.9
     np.testing.assert_array_equal(classifier.decision_function(new) >= 0, classifier.predict(new))
     np.testing.assert_allclose(np.exp(classifier.predict_log_proba(new)), classifier.predict_proba(new), atol=1e-5)
+
+
+def test_the_detector_flags_new_kinds_and_few_good_images():
+    good, new = spots(150)[0], spots(100, seed=1)[0]
+    detector = ArchOutlierDetector(SMALL, false_alarm_rate=0.1).fit(good)
+    assert np.mean(detector.predict(new) == -1) < 0.25
+    assert np.mean(detector.predict(IMAGES) == -1) > 0.9
+    np.testing.assert_array_equal(detector.predict(new) == -1, detector.model_.predict(new))

@@ -41,7 +41,7 @@ def good_or_defect(labels: Collection[str], training: Collection[str], heading: 
     goods = [label for label in labels if means_good(label)] or [label for label in labels if label in ("0", "0.0")]
     if not goods and len(training) == 1 and not any(map(means_defect, training)):
         goods = list(training)
-    if not goods and training:
+    if not goods and not all(map(means_defect, training)):
         raise DataError(
             f"cannot tell which of the labels ({some(sorted(labels))}) means a good part; call it good, ok or normal"
         )

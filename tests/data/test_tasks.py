@@ -256,7 +256,7 @@ def test_mvtecs_layout(source):
     assert read_mask(masks["hole"]).tolist() == [[True] * 4] * 4
     scored = load("set/bottle/test", task="anomaly", preprocessing=dataset.preprocessing).scored[1]
     assert contents(scored) == contents(dataset.test)
-    with pytest.raises(DataError, match="none of the training images .* is labelled good"):
+    with pytest.raises(DataError, match="is labelled good"):
         load("set/bottle/test/hole", task="anomaly")
 
 

@@ -92,7 +92,7 @@ def list_parts(root: Folder) -> Found:
 def _label_of_all(path: Path) -> str:
     """Of a folder that is passed alone: good, unless it lies beside the good ones of a split, as test/crack does."""
     is_a_kind = is_plain_split(path.parent.name) and any(map(means_good, names_in(path.parent)[1]))
-    return normal_label(path.name) if is_a_kind and not means_good(path.name) else GOOD
+    return DEFECT if is_a_kind and not means_good(path.name) else GOOD
 
 
 def _label(folders: tuple[str, ...]) -> str:
