@@ -153,6 +153,10 @@ def _by_folders(root: Folder, tables: list[Listed], failures: dict[Path, DataErr
             return None
         if errors:
             raise errors[0] from None
+        if root.count and layout.task in ("number", "labels"):
+            raise DataError(
+                f"{root.path} holds no table of its images' targets, which the task {layout.task} needs"
+            ) from error
         if not root.count and (archives := list(filter(is_archive, root.others))):
             raise DataError(f"{root.path} holds no images but in archives ({some(archives)}); unpack them") from error
         raise

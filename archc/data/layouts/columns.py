@@ -223,8 +223,11 @@ def _given_labels(free: _Free, layout: Layout) -> list[int]:
     names = [part.strip() for name in given for part in ([name] if name in free.table.header else name.split(","))]
     if len(given) == 1 and free.called([plain(given[0])]):
         names = list(given)
-    if not names and set(map(plain, layout.target_names or ())) <= set(free.headings.values()):
-        names = list(layout.target_names or ()) if free.table.has_header or layout.task == "number" else []
+    if not names and layout.target_names and free.table.has_header:
+        lacking = [name for name in layout.target_names if not free.called([plain(name)])]
+        if 0 < 2 * len(lacking) <= len(layout.target_names):
+            raise ValueError(f"it has no column {some(lacking)}")
+        names = [] if lacking else list(layout.target_names)
     return [column for name in dict.fromkeys(names) if (column := free.given("label", name)) is not None]
 
 

@@ -39,7 +39,7 @@ def list_table(path: Path, layout: Layout, within: Folder | None = None, part: s
         files, elsewhere = locator.locate(cells, labels, parts)
         masks = _masks(table, columns, rows, parts, locator)
         found.entries = list(map(Entry, files, labels, parts, repeat(None), targets, masks))
-    _describe(table, columns, elsewhere, found)
+    _describe(table, columns, elsewhere, layout.task, found)
     groups = None if columns.group is None else [normal_label(table.columns[columns.group][row]) for row in rows]
     return Listed(table, columns, found, groups, [table.lines[row] for row in rows], locator)
 
@@ -85,9 +85,8 @@ def _masks(table: Table, columns: Columns, rows: list[int], parts: list[str], lo
     return masks
 
 
-def _describe(table: Table, columns: Columns, elsewhere: str, found: Found) -> None:
-    is_one_hot = columns.are_marks and all(len(entry.target) < 2 for entry in found.entries)
-    roles = {"paths": [columns.path], "classes" if is_one_hot else "labels": columns.labels}
+def _describe(table: Table, columns: Columns, elsewhere: str, task: str | None, found: Found) -> None:
+    roles = {"paths": [columns.path], "targets" if task == "number" else "labels": columns.labels}
     roles |= {"masks": [] if columns.mask is None else [columns.mask]}
     roles |= {"groups": [] if columns.group is None else [columns.group], "splits": columns.splits}
     said = [f"{role} from {_named(table, used)}" for role, used in roles.items() if used]
