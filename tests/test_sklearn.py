@@ -151,9 +151,10 @@ def test_each_label_is_decided_at_its_own_threshold():
     np.testing.assert_allclose(np.exp(classifier.predict_log_proba(new)), classifier.predict_proba(new), atol=1e-5)
 
 
-def test_the_detector_flags_new_kinds_and_few_good_images():
+def test_the_detector_flags_scratches_and_few_good_images():
     good, new = spots(150)[0], spots(100, seed=1)[0]
-    detector = ArchOutlierDetector(SMALL, false_alarm_rate=0.1).fit(good)
+    detector = ArchOutlierDetector("Rand(3,8)-R2", false_alarm_rate=0.1).fit(good)
     assert np.mean(detector.predict(new) == -1) < 0.25
-    assert np.mean(detector.predict(IMAGES) == -1) > 0.9
+    new[:50, 2:10, 2:12:2] = 255
+    assert np.mean(detector.predict(new[:50]) == -1) > 0.9
     np.testing.assert_array_equal(detector.predict(new) == -1, detector.model_.predict(new))
