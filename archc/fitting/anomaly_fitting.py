@@ -17,13 +17,17 @@ from archc.fitting.deciding import LeftOut
 from archc.fitting.head_fitting import FittedHead
 from archc.fitting.training_set import TrainingSet
 from archc.heads.anomaly import USUAL_FALSE_ALARM_RATE, AnomalyReadout
-from archc.heads.detector import Detector
+from archc.heads.detector import Detector, Distances
 from archc.heads.features import Choice
+from archc.heads.mixing import Mixing
 from archc.heads.usual_cells import UsualCells
 from archc.language import Nearest, Shape
 from archc.plan import cell_sizes
 from archc.plan.graph import Head
 from archc.plan.lowering import lower_head
+
+_CELLS_PER_AXIS = 4
+_CELLS_TAKEN_ON_TRUST = 64  # as independent, even if their images are of few groups
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,9 +46,8 @@ class _OnImages:
 
 @dataclass(frozen=True, eq=False)
 class SampleCells(_OnImages):
-    """Collects so many cells of each image, for each of the head's outputs."""
+    """Collects as many cells of each image, for each of the head's outputs."""
 
-    counts: tuple[int, ...]
     seed: int
 
     def __call__(self, shard: Shard, rows: ndarray) -> Totals:
@@ -54,79 +57,57 @@ class SampleCells(_OnImages):
         )
 
     def _cells(self, maps: Iterator[ndarray], numbers: ndarray) -> Iterator[ndarray]:
-        for output, count in zip(self.head.outputs, self.counts, strict=True):
+        for output in self.head.outputs:
+            count = min(
+                cell_sizes.cells_of(output), -(-cell_sizes.sampled_cells(self.head, output) // len(self.numbers))
+            )
             cells = np.hstack([next(maps).reshape(len(numbers), -1, output.shape.channels) for _ in output.chains])
             yield cells[np.arange(len(cells))[:, None], sampling.positions(self.seed, numbers, count, cells.shape[1])]
 
 
 @dataclass(frozen=True, eq=False)
-class LeftOutMaps(_OnImages):
-    """Collects each image's heat map, by the detector of its fold. `numbers` are sorted."""
+class LeftOutDistances(_OnImages):
+    """Collects each image's distances, by the fit without its fold. `numbers` are sorted."""
 
     folds: ndarray
-    detectors: tuple[Detector, ...]
+    without: tuple[Distances, ...]
 
     def __call__(self, shard: Shard, rows: ndarray) -> Totals:
         own, layout = self.folds[np.searchsorted(self.numbers, shard.numbers[rows])], FeatureLayout(self.head)
-        heat = np.empty((len(rows), np.prod(cell_sizes.heat_grid(self.head))), np.float32)
+        found = np.empty((len(rows), len(self.head.outputs), np.prod(cell_sizes.heat_grid(self.head))), np.float32)
         for part, maps in shard.maps(self.program, rows):
             features = layout.assemble(iter(maps))
             for fold in np.unique(own[part]):
-                heat[part][own[part] == fold] = self.detectors[fold].scores(features[own[part] == fold])
-        return shard.to_collect(rows, heat=heat)
+                found[part][own[part] == fold] = self.without[fold](features[own[part] == fold])
+        return shard.to_collect(rows, distances=found)
 
 
 def fit_anomalies(
     head: Head, program: Program, training: TrainingSet, seed: int, total: Callable[[Task, float, float], Totals]
 ) -> FittedHead:
     """`total` sums a task over the images, and hears the shares of the fit that are done before it and after it."""
-    groups, rng = training.groups_by_number, np.random.default_rng(seed)
     _check(training)
-    order = _taking_turns(groups, rng)
-    scored, sampled = (
-        np.sort(order[: cell_sizes.MOST_SCORED_IMAGES]),
-        order[: cell_sizes.sampled_images(head, len(order))],
-    )
-    count = min(cell_sizes.FOLDS, len(np.unique(groups[scored])))
-    fold_of = folds(np.zeros_like(scored), count, seed, groups[scored])
-    split = 0.8 * len(sampled) / len(scored) if program.route.is_dear else 0.3
+    groups, rng = training.groups_by_number, np.random.default_rng(seed)
+    order = _taking_turns(groups, rng)[: cell_sizes.MOST_SCORED_IMAGES]
+    scored, sampled = np.sort(order), order[: cell_sizes.sampled_images(head, len(order))]
+    sampled_groups = len(np.unique(groups[sampled]))
+    fold_of = folds(np.zeros_like(scored), min(cell_sizes.FOLDS, sampled_groups), seed, groups[scored])
+    midway = 0.8 * len(sampled) / len(scored) if program.route.is_dear else 0.3
 
     with_copies = np.add.outer(len(groups) * np.arange(1 + head.architecture.shifts), sampled).ravel()
-    counts = (
-        min(cell_sizes.cells_of(o), -(-cell_sizes.sampled_cells(head, o) // len(with_copies))) for o in head.outputs
-    )
-    totals = total(SampleCells(program, head, with_copies, tuple(counts), seed), 0, split)
+    totals = total(SampleCells(program, head, with_copies, seed), 0, midway)
     own = fold_of[np.searchsorted(scored, collected(totals, "numbers") % len(groups))]
-    word, lowered = cell_sizes.word_of(head), lower_head(head.architecture, Shape(*training.images.shape[1:]))
-    cells = (collected(totals, f"cells {n}") for n in range(len(head.outputs)))
-    fits, units = zip(
-        *(
-            _fits(
-                c,
-                own,
-                count,
-                replace(
-                    word,
-                    axes=max(
-                        1,
-                        min(
-                            word.axes,
-                            max(len(np.unique(groups[sampled])) * c.shape[1] // 4, min(len(c) * c.shape[1] // 4, 16)),
-                        ),
-                    ),
-                ),
-                rng,
-            )
-            for c in cells
-        ),
-        strict=True,
-    )
-    whole, *without = (Detector(lowered, usual, np.array(units, np.float32)) for usual in zip(*fits, strict=True))
+    samples = (collected(totals, f"cells {index}") for index in range(len(head.outputs)))
+    fits = (_fits(cells, own, sampled_groups, cell_sizes.word_of(head), rng) for cells in samples)
+    lowered = lower_head(head.architecture, Shape(*training.images.shape[1:]))
+    whole, *without = (Distances(lowered, usual) for usual in zip(*fits, strict=True))
 
-    heat = collected(total(LeftOutMaps(program, head, scored, fold_of, tuple(without)), split, 1), "heat")
-    maps, rate = heat.reshape(-1, *cell_sizes.heat_grid(head)), training.aims.false_alarm_rate or USUAL_FALSE_ALARM_RATE
-    readout = AnomalyReadout.of(training.targets.classes, maps, groups[scored], float(rate))
-    return FittedHead(head, Choice(0, 1), whole, readout, left_out=LeftOut(scored, heat))
+    totals = total(LeftOutDistances(program, head, scored, fold_of, tuple(without)), midway, 1)
+    mixing = Mixing.of(distances := collected(totals, "distances"))
+    heat, rate = mixing(distances), float(training.aims.false_alarm_rate or USUAL_FALSE_ALARM_RATE)
+    maps = heat.reshape(-1, *cell_sizes.heat_grid(head))
+    readout = AnomalyReadout.of(training.targets.classes, maps, groups[scored], rate)
+    return FittedHead(head, Choice(0, 1), Detector(whole, mixing), readout, left_out=LeftOut(scored, heat))
 
 
 def _check(training: TrainingSet) -> None:
@@ -135,7 +116,7 @@ def _check(training: TrainingSet) -> None:
     if len(np.unique(training.groups)) < 2:
         raise DataError(
             "the anomaly task sets its threshold on good images that are left out, so it needs at least two that are "
-            f"neither repeats of each other nor of one group; the {len(training.groups):,} given make 1 sample"
+            "neither repeats of each other nor of one group; these amount to 1 sample"
         )
 
 
@@ -146,12 +127,14 @@ def _taking_turns(groups: ndarray, rng: np.random.Generator) -> ndarray:
     return order[np.lexsort((rng.random(len(groups)), turns))]
 
 
-def _fits(
-    cells: ndarray, fold_of: ndarray, count: int, word: Nearest, rng: np.random.Generator
-) -> tuple[list[UsualCells], float]:
-    """From images × cells × channels: the fit on all, then one without each fold; and the left-out cells' distance."""
-    images, places = np.divmod(rng.permutation(cells.shape[0] * cells.shape[1]), cells.shape[1])
+def _fits(cells: ndarray, fold_of: ndarray, groups: int, word: Nearest, rng: np.random.Generator) -> list[UsualCells]:
+    """From images × cells × channels: the fit on all, then one without each fold."""
+    count, each, _ = cells.shape
+    # Axes that few cells decide would be mostly chance, and the folds' distances unlike those of the whole fit.
+    independent = max(groups * each, min(count * each, _CELLS_TAKEN_ON_TRUST))
+    word = replace(word, axes=min(word.axes, max(independent // _CELLS_PER_AXIS, 1)))
+    images, places = np.divmod(rng.permutation(count * each), each)
     cells, own = cells[images, places], fold_of[images]
-    without = [UsualCells.of(cells[own != fold], word) for fold in range(count)]
-    distances = [usual.distances(cells[own == fold][: cell_sizes.UNIT_CELLS]) for fold, usual in enumerate(without)]
-    return [UsualCells.of(cells, word), *without], float(np.concatenate(distances).mean()) or 1
+    whole = UsualCells.of(cells, word)
+    folds_left_out = range(min(cell_sizes.FOLDS, groups))
+    return [whole, *(UsualCells.of(cells[own != fold], word, whole.gains) for fold in folds_left_out)]

@@ -22,7 +22,7 @@ class AnomalyPredictions(ByImage):
 
     scores: ndarray  # the highest value of each heat map
     anomalous: ndarray  # true where that is above the threshold
-    maps: ndarray  # images × rows × columns, over the whole input. A good image's cells have about 1
+    maps: ndarray  # images × rows × columns, over the whole input. A good image peaks at about 1
     threshold: float
     false_alarm_rate: float  # the share of new good images that is expected above it, at most
 

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
 from numpy import ndarray
 
+from archc.heads.mixing import Mixing
 from archc.heads.usual_cells import UsualCells
 from archc.language import Shape
 from archc.plan.cell_sizes import heat_grid, word_of
@@ -20,7 +21,7 @@ _BLUR = 0.4  # σ, in cells of the map
 
 
 class _View(NamedTuple):
-    """One chain's map: where it lies among the features, and its share of the heat map, down·distances·across."""
+    """One chain's map: where it starts among the features, and how its cells are laid over the image."""
 
     usual: UsualCells
     shape: Shape
@@ -29,62 +30,71 @@ class _View(NamedTuple):
     across: ndarray
     transposed: bool
 
+    def distances(self, features: ndarray) -> ndarray:
+        cells = features[:, self.start : self.start + self.shape.size].reshape(-1, self.shape.channels)
+        laid = self.down @ self.usual.distances(cells).reshape(-1, *self.shape[:2]) @ self.across
+        return (laid.swapaxes(1, 2) if self.transposed else laid).reshape(len(features), -1)
+
+    def export(self, graph: Builder, features: Value) -> Value:
+        cells = graph.op("Slice", features, [self.start], [self.start + self.shape.size], [1])
+        distances = self.usual.export(graph, graph.op("Reshape", cells, [-1, self.shape.channels]))
+        laid = graph.op("MatMul", self.down, graph.op("Reshape", distances, [-1, *self.shape[:2]]))
+        laid = graph.op("MatMul", laid, self.across)
+        return graph.op("Flatten", graph.op("Transpose", laid, perm=[0, 2, 1]) if self.transposed else laid)
+
 
 @dataclass(frozen=True, eq=False)
-class Detector:
-    """Its scores are the heat map, row by row: the mean over the maps of each cell's distance, in their `units`."""
+class Distances:
+    """Gives images × outputs × places: how far the cells at each place of the heat map lie from the usual ones."""
 
     head: Head  # as it was lowered
     usual: tuple[UsualCells, ...]  # for each output
-    units: ndarray  # the mean distance of good cells that were left out
+
+    def __call__(self, features: ndarray) -> ndarray:
+        return np.stack([sum(view.distances(features) for view in views) / len(views) for views in self._views], 1)
+
+    def export(self, graph: Builder, features: Value) -> list[Value]:
+        return [graph.op("Mean", *(view.export(graph, features) for view in views)) for views in self._views]
+
+    @cached_property
+    def _views(self) -> list[list[_View]]:
+        return list(self._views_by_output())
+
+    def _views_by_output(self) -> Iterator[list[_View]]:
+        start, footprints = 0, partial(Footprints.of, grid=heat_grid(self.head))
+        for output, usual in zip(self.head.outputs, self.usual, strict=True):
+            yield [
+                _View(usual, output.shape, start + n * output.shape.size, _blended(down), _blended(across).T, turned)
+                for n, (down, across, turned) in enumerate(map(footprints, output.chains))
+            ]
+            start += len(output.chains) * output.shape.size
+
+
+@dataclass(frozen=True, eq=False)
+class Detector:
+    distances: Distances
+    mixing: Mixing
 
     def scores(self, features: ndarray, bits: int = 32) -> ndarray:
-        """Always in float32."""
-        heat = np.zeros((len(features), *heat_grid(self.head)), np.float32)
-        for usual, shape, start, down, across, transposed in self._views:
-            distances = usual.distances(features[:, start : start + shape.size].reshape(-1, shape.channels))
-            spread = down @ distances.reshape(-1, *shape[:2]) @ across
-            heat += spread.swapaxes(1, 2) if transposed else spread
-        return heat.reshape(len(heat), -1)
+        """Each image's heat map, as one row. Always in float32."""
+        return self.mixing(self.distances(features))
 
     def export(self, graph: Builder, features: Value) -> Value:
-        parts = []
-        for usual, shape, start, down, across, transposed in self._views:
-            cells = graph.op("Slice", features, [start], [start + shape.size], [1])
-            distances = usual.export(graph, graph.op("Reshape", cells, [-1, shape.channels]))
-            spread = graph.op(
-                "MatMul", graph.op("MatMul", down, graph.op("Reshape", distances, [-1, *shape[:2]])), across
-            )
-            parts.append(graph.op("Transpose", spread, perm=[0, 2, 1]) if transposed else spread)
-        return graph.op("Flatten", graph.op("Sum", *parts))
+        return self.mixing.export(graph, self.distances.export(graph, features))
 
     def store(self) -> dict[str, ndarray]:
-        stored = (usual.store(f"usual.{index}.") for index, usual in enumerate(self.usual))
-        return {name: array for own in stored for name, array in own.items()} | {"units": self.units}
+        stored = (usual.store(f"usual.{index}.") for index, usual in enumerate(self.distances.usual))
+        return {name: array for own in stored for name, array in own.items()} | self.mixing._asdict()
 
     @classmethod
     def restore(cls, head: Head, outputs: int, stored: StoredArrays) -> "Detector":
-        word, units = word_of(head), stored.array("units", len(head.outputs))
-        if (units <= 0).any() or tuple(stored.array("grid", 2, dtype=np.int64)) != heat_grid(head):
+        if tuple(stored.array("grid", 2, dtype=np.int64)) != heat_grid(head):
             raise ValueError("its heat map does not suit its architecture")
         usual = (
-            UsualCells.restore(output.shape.channels, word, stored._replace(stem=f"usual.{index}."))
+            UsualCells.restore(output.shape.channels, word_of(head), stored._replace(stem=f"usual.{index}."))
             for index, output in enumerate(head.outputs)
         )
-        return cls(head, tuple(usual), units)
-
-    @cached_property
-    def _views(self) -> list[_View]:
-        return list(self._each_view())
-
-    def _each_view(self) -> Iterator[_View]:
-        start, grid = 0, heat_grid(self.head)
-        for output, usual, unit in zip(self.head.outputs, self.usual, self.units, strict=True):
-            weight = 1 / (unit * np.float32(len(self.usual) * len(output.chains)))
-            for chain in output.chains:
-                down, across, transposed = Footprints.of(chain, grid)
-                yield _View(usual, output.shape, start, weight * _blended(down), _blended(across).T, transposed)
-                start += output.shape.size
+        return cls(Distances(head, tuple(usual)), Mixing.restore(len(head.outputs), stored))
 
 
 def _blended(footprints: ndarray) -> ndarray:

@@ -14,7 +14,7 @@ from archc.solvers.axes import principal_axes
 from archc.support.onnx_builder import Builder, Value
 from archc.support.stored_arrays import StoredArrays
 
-_WHITENING = 0.25  # the power of its variance that divides an axis. Half of a full whitening did best on real defects
+_WHITENING = 0.25  # the power of its variance that divides an axis: halfway to a Mahalanobis distance
 _FLOOR = 0.01  # of the channels' mean variance, added to that of each axis
 _FROM_THE_MEAN = 0.01  # the weight of a cell's own squared length, which keeps a distance above its rounding error
 
@@ -27,17 +27,22 @@ class UsualCells(PacksWeights):
     points: ndarray  # the stored cells along the axes, times the gains, in float16
 
     @classmethod
-    def of(cls, cells: ndarray, word: Nearest) -> "UsualCells":
-        """From cells in a random order, of which the first are stored."""
+    def of(cls, cells: ndarray, word: Nearest, gains: ndarray | None = None) -> "UsualCells":
+        """From cells in a random order, of which the first are stored.
+
+        With the `gains` of a fit on more cells, its distances are on the scale of that fit.
+        """
         mean = cells.mean(0, np.float64).astype(np.float32)
-        variances, axes = principal_axes(centred := cells - mean, word.axes)
+        variances, axes = principal_axes(centred := cells - mean, word.axes if gains is None else len(gains) - 1)
         if not len(variances):
             variances, axes = np.ones(1, np.float32), np.eye(len(mean), 1, dtype=np.float32)
-        gains = (variances + _FLOOR * variances.sum() / len(mean)) ** -_WHITENING
-        gains /= np.sqrt(variances @ gains**2)  # float16 then holds the points, whatever the map's scale
-        points = centred[: word.cells] @ axes * gains
-        points = np.resize(points, (max(len(points), NEIGHBOURS), len(gains))).astype(np.float16)
-        return cls(mean, axes, np.append(gains, gains[-1] * (len(gains) < len(mean))).astype(np.float32), points)
+        if gains is None:
+            gains = (variances + _FLOOR * variances.sum() / len(mean)) ** -_WHITENING
+            gains /= np.sqrt(variances @ gains**2)  # float16 then holds the points, whatever the map's scale
+            gains = np.append(gains, gains[-1] * (len(gains) < len(mean))).astype(np.float32)
+        gains = gains[: len(variances) + 1]
+        points = (centred[: word.cells] @ axes * gains[:-1]).astype(np.float16)
+        return cls(mean, axes, gains, np.resize(points, (max(len(points), NEIGHBOURS), len(variances))))
 
     def distances(self, cells: ndarray) -> ndarray:
         """Of each row, whatever other rows come with it."""

@@ -7,7 +7,6 @@ from archc.plan.graph import Head, Output
 
 FOLDS = 5
 MOST_SCORED_IMAGES = 5000  # on which the threshold is set
-UNIT_CELLS = 512  # of each fold, whose mean distance is a map's unit
 _USUAL_SAMPLED_IMAGES = 600  # few enough that a pretrained network's results are remembered until they are scored
 _CELLS_FOR_AXES = 16_000
 _MOST_SAMPLED_VALUES, _FEWEST_CELLS = 1 << 25, 256

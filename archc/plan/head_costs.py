@@ -128,7 +128,7 @@ def _nearest(head: Head, problem: Problem) -> Estimate:
         4 * sum(values)
         + 16 * max(values)
         + 8 * fits * classifier_parameters(head, problem)
-        + 8 * scored * rows * columns
+        + 16 * scored * rows * columns * len(samples)
     )
     band = 4 * 96 * cell_sizes.word_of(head).cells
     return Estimate(sum(solving, Cost()) * fits + scoring_cost(head, problem) * scored, memory, band)

@@ -19,7 +19,7 @@ if TYPE_CHECKING:  # the command line starts without NumPy
 PRESETS = ("fast", "default", "best")
 _LARGEST_GRID_SIDE = 48  # of the short side: smaller pictures show a pretrained network too little
 _DEFAULT_SIDE, _SIDE_FOR_MANY, _BEST_SIDE = 126, 112, 224
-_ANOMALY_SIDE, _BEST_ANOMALY_SIDE = 224, 336  # a defect may be far smaller than what decides a class
+_ANOMALY_SIDE, _BEST_ANOMALY_SIDE = 196, 336  # a defect may be far smaller than what decides a class
 _MANY_IMAGES = 5000
 _LEAST_SIDE_FOR_OUTLINES = 20
 _SIDES_BY_TIME = (84, 112, 126, 168, 224)
@@ -53,7 +53,7 @@ class Preset(NamedTuple):
     def architecture(self, shape: Shape, images: int, flip: bool = True, shift: bool = True) -> Architecture:
         """For so many labelled images of this shape. `flip` and `shift` say what keeps an image's class."""
         if self.task == "anomaly":
-            return anomaly_string(self.name, shape, self.network_side)
+            return anomaly_string(self.name, shape, self.network_side, self.size_is_given)
         if self.blends:
             plain = blend_string(self.network_side, self.name == "best", images, self.size_is_given)
         else:
