@@ -7,6 +7,7 @@ import pytest
 from bs4 import BeautifulSoup
 from pictures import striped_set
 from PIL import Image
+from spots import spots
 
 import archc
 from archc import why
@@ -95,3 +96,13 @@ def test_bad_requests(model, root):
         why(model, root / "new", training_folder=root / "nowhere")
     reasons = why(model, [b"junk", (root / "new" / "40&.png").read_bytes()], skip_unreadable=True)
     assert [[each.path for each in part] for part in (reasons, reasons.skipped)] == [["image 1"], ["image 0"]]
+
+
+@pytest.mark.parametrize("task", ["number", "labels"])
+def test_other_tasks_have_heat_maps_and_their_own_predictions(task, tmp_path):
+    images, numbers, marks = spots(90)
+    model = archc.fit("Cut(1,4)-R2-AP2-Ridge", images, numbers if task == "number" else marks, task=task)
+    reasons = archc.why(model, images[:3], tmp_path / "why.html")
+    assert np.array_equal(reasons.predictions.answers, model.predict(images[:3]))
+    assert all(each.label in model.target_names and each.heat.any() for each in reasons.images)
+    assert (reasons[0].probability is None) == (task == "number")

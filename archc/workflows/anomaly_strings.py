@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from archc.language import Architecture, Conv, Nearest, Shape, parse
 from archc.language.layers import walk
+from archc.language.limits import MAX_SIZE
 
 _DEPTHS = 6, 8  # deep enough to know a defect from the surface's own marks
 _SMALLEST_PICTURE = 4  # below this side, an input is a list of features
@@ -44,8 +45,9 @@ def anomaly_string(name: str, shape: Shape, network_side: int, size_is_given: bo
     elif side <= _LARGEST_SMALL_SIDE:
         branches = _small_branches(side, shape.channels)
     else:
-        shrink = 1 if size_is_given else min(max(_SIDE / math.sqrt(shape.height * shape.width), _SHORT_SIDE / side), 1)
-        size = "" if size_is_given else f"Size({round(shrink * shape.height)},{round(shrink * shape.width)})-"
+        shrink = min(max(_SIDE / math.sqrt(shape.height * shape.width), _SHORT_SIDE / side), 1)
+        height, width = (min(round(shrink * length), MAX_SIZE) for length in shape[:2])
+        size = "" if size_is_given else f"Size({height},{width})-"
         branches = [size + branch for branch in _SURFACES[: 1 if name == "fast" else None]]
     return parse("-".join(filter(None, (" + ".join(branches), str(_WORDS[name])))))
 

@@ -17,9 +17,9 @@ from archc.errors import SettingsError
 from archc.heads.evidence import Evidence
 from archc.heads.familiarity import textures_of
 from archc.heads.sources import Sources
+from archc.model.applying import predictions_of
 from archc.model.heat_maps import features_and_heat_maps
 from archc.model.model import Model
-from archc.model.predictions import Predictions
 from archc.results.reasons import Reason, Reasons, Witness
 from archc.runtimes.local import LocalRuntime
 from archc.support.arguments import public
@@ -48,23 +48,29 @@ def why(
     """
     if model.classifier is None:
         raise SettingsError("this model was fitted without labels, so it gives no answers to explain")
+    if training_folder is not None:
+        model.require("a folder of training images")
     if training_folder is not None and not Path(training_folder).is_dir():
         raise SettingsError(f"there is no folder {training_folder} of training images")
     pixels, names, skipped = _read(model, images, bit_depth, skip_unreadable)
-    features, maps = features_and_heat_maps(model, pixels)
-    said = _predictions(model, pixels, features)
-    folders = [Path(training_folder)] if training_folder else likely_folders([*([near] if near else []), *names])
-    try:
-        sources, remark = model.kernel_with_sources()[1], ""
-    except SettingsError as error:
-        witnesses, remark = [((), ())] * len(names), str(error)
+    if model.task == "anomaly":
+        said = predictions_of(model, pixels, LocalRuntime(model.settings.threads))
+        maps, answers = said.maps, [("anomalous" if odd else "good", None, None) for odd in said.anomalous]
     else:
-        witnesses = _witnesses(model, sources, features, said.labels, folders, bit_depth)
+        features, maps = features_and_heat_maps(model, pixels)
+        said, answers = _answers(model, pixels, features)
+    witnesses, remark = [((), ())] * len(names), ""
+    if model.task == "classes":
+        folders = [Path(training_folder)] if training_folder else likely_folders([*([near] if near else []), *names])
+        try:
+            sources = model.kernel_with_sources()[1]
+        except SettingsError as error:
+            remark = str(error)
+        else:
+            witnesses = _witnesses(model, sources, features, said.labels, folders, bit_depth)
     pictures = (small_copy(pixels[row : row + 1][0], model.preprocessing, _SIDE) for row in range(len(names)))
-    flags = [None] * len(names) if said.unfamiliar is None else said.unfamiliar.tolist()
-    answers = said.labels.tolist(), said.probabilities.tolist(), flags
-    each = map(Reason, names, *answers, pictures, maps, *zip(*witnesses, strict=True))
-    reasons = Reasons(tuple(each), remark, skipped)
+    each = map(Reason, names, *zip(*answers, strict=True), pictures, maps, *zip(*witnesses, strict=True))
+    reasons = Reasons(tuple(each), remark, skipped, said)
     if page is not None:
         write_whole(Path(page), why_page(reasons))
     return reasons
@@ -78,21 +84,31 @@ def _read(
             raise SettingsError(f"reasons are given for up to {MOST_IMAGES:,} images at once, but these are {count:,}")
 
     threads, fitted = model.settings.threads, model.file_preprocessing
-    if are_pictures(images := listed(images), model.input_shape) and (fitted.white or fitted.measured):
+    if are_pictures(images := listed(images), model.input_shape):
         check(len(paths := as_paths(images)))
         pixels, paths, skipped = read_images(paths, fitted, skip_unreadable, threads, bit_depth=bit_depth)
+        if fitted.white is None and not fitted.measured:  # they were only resized
+            model.scale.check(pixels, scan)
         return pixels, list(map(str, paths)), skipped
     check(len(pixels := model.checked(images, LocalRuntime(threads))))
     return pixels, [f"image {row}" for row in range(len(pixels))], ()
 
 
-def _predictions(model: Model, images: Images, features: ndarray) -> Predictions:
-    """From the features at hand, since the network's run is most of the time."""
+def _answers(model: Model, images: Images, features: ndarray) -> tuple[Any, list[tuple[Any, Any, Any]]]:
+    """The predictions, and for each image what its heat map is for, the probability of that, and the unfamiliar flag.
+
+    From the features at hand, since the network's run is most of the time.
+    """
     assert model.classifier is not None
-    known, novelty = model.familiarity, None
+    known, novelty, scores = model.familiarity, None, model.classifier.scores(features, 32)
     if known:
         novelty = known.with_textures(known.novelty(features), np.concatenate(scan(textures_of, images)))
-    return Predictions.of(model.classifier.scores(features, 32), model.classes, model.thresholds, novelty)
+    said: Any = model.readout.predictions(scores, novelty)
+    columns, unknown = model.readout.explained(scores), np.full(len(scores), None)
+    shares = getattr(said, "probabilities", unknown)
+    shares = shares[np.arange(len(scores)), columns] if shares.ndim == 2 else shares
+    each = model.classes[columns], shares, unknown if said.unfamiliar is None else said.unfamiliar
+    return said, list(zip(*(own.tolist() for own in each), strict=True))
 
 
 def _witnesses(
