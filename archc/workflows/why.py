@@ -133,10 +133,9 @@ def _weightiest(
     model: Model, sources: Sources, features: ndarray, classes: ndarray
 ) -> Iterator[list[dict[int, float]]]:
     """By the centres' numbers. An image's shifted copies and exact repeats count as the image itself."""
-    assert model.classifier is not None
     pictures = np.column_stack([sources.hashes, sources.labels.astype(np.uint64)])
     _, first, image_of = np.unique(pictures, return_index=True, return_inverse=True, axis=0)
-    evidence = Evidence(model.classifier)
+    evidence = Evidence(model.kernel_with_sources()[0])
     for row in range(len(features)):
         (likeness,), (votes,) = evidence.of_centres(features[row : row + 1], classes[row : row + 1])
         # All are alike in some measure, and by that alone the hardest few would head every image's list.
