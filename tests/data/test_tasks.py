@@ -313,6 +313,13 @@ def test_tables_of_good_parts_and_defects(header, good, bad):
     assert (dataset.defects.masks is not None) == ("mask" in header)
 
 
+def test_masks_beside_a_tables_images():
+    picture("set/images/1_label.bmp", 255)
+    dataset = loaded(table("path,label", lambda n: "@,bad" if n < 2 else "@,good"), task="anomaly")
+    assert dataset.defects.masks.tolist() == [None, str(Path("set/images/1_label.bmp"))]
+    assert not dataset.inventory.passed_over
+
+
 @pytest.mark.parametrize("header", ["", "path"])
 def test_a_list_of_good_parts(header):
     assert loaded(table(header, lambda _: "@"), task="anomaly").train.labels.tolist() == [GOOD] * COUNT

@@ -32,6 +32,11 @@ class _File(NamedTuple):
         return self.folders, self.part, self.stem
 
     @classmethod
+    def alone(cls, path: str) -> "_File":
+        """Where the names of its folders say nothing."""
+        return cls(path, (), None, path.rpartition(".")[0], False)
+
+    @classmethod
     def of(cls, path: str, start: str) -> "_File":
         *folders, name = Path(path.removeprefix(start)).parts
         others = [folder for folder in folders if not _is_mask_folder(folder)]
@@ -55,7 +60,7 @@ def list_parts(root: Folder) -> Found:
     if not root.count:
         raise no_images_error(root.path)
     found, files = Found(task="anomaly"), [_File.of(path, prefix_of(root.path)) for path in root.all_images()]
-    images, masks = _masks_apart(files + _masks_beside(root.path))
+    images, masks = _masks_apart(files + _masks_above(root.path))
     shared = sum(
         1 for _ in takewhile(lambda names: len(set(names)) == 1, zip(*(i.folders for i in images), strict=False))
     )
@@ -89,6 +94,14 @@ def list_parts(root: Folder) -> Found:
     return found
 
 
+def masks_beside(images: list[str], neighbours: list[str]) -> list[str | None]:
+    """For each of a table's images, the mask that lies in its folder."""
+    _, masks = _masks_apart([_File.alone(path) for path in dict.fromkeys(images + neighbours)])
+    listed = set(images)
+    paths = {mask.key: mask.path for mask in masks if mask.path not in listed}
+    return [paths.get(_File.alone(path).key) for path in images]
+
+
 def _label_of_all(path: Path) -> str:
     """Of a folder that is passed alone: good, unless it lies beside the good ones of a split, as test/crack does."""
     is_a_kind = is_plain_split(path.parent.name) and any(map(means_good, names_in(path.parent)[1]))
@@ -105,7 +118,7 @@ def _is_mask_folder(name: str) -> bool:
     return bool(_MASK_FOLDER.fullmatch(folded(name))) and not (means_good(name) or is_plain_split(name))
 
 
-def _masks_beside(path: Path) -> list[_File]:
+def _masks_above(path: Path) -> list[_File]:
     """Those of a test folder that is passed alone."""
     if split_of(path.name) != "test" or not (folder := path.parent / "ground_truth").is_dir():
         return []

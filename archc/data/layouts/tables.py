@@ -12,6 +12,7 @@ from archc.data.layout import Layout
 from archc.data.layouts.cells import NoLabelsError, Table, read_table
 from archc.data.layouts.columns import Columns, find_columns, is_label_studio, known_roles, may_be_group
 from archc.data.layouts.found import Found
+from archc.data.layouts.inspection import masks_beside
 from archc.data.layouts.listed import EXPECTED, Listed
 from archc.data.layouts.locating import Locator
 from archc.data.layouts.meanings import interpreted
@@ -37,7 +38,10 @@ def list_table(path: Path, layout: Layout, within: Folder | None = None, part: s
         targets = [targets[row] for row in rows]
         labels = list(map(cache(lambda own: normal_label(own[0]) if own else ""), targets))
         files, elsewhere = locator.locate(cells, labels, parts)
-        masks = _masks(table, columns, rows, parts, locator)
+        if layout.task == "anomaly" and columns.mask is None:
+            masks = masks_beside(files, [path for _, paths in locator.neighbours(files) for path in paths])
+        else:
+            masks = _masks(table, columns, rows, parts, locator)
         found.entries = list(map(Entry, files, labels, parts, repeat(None), targets, masks))
     _describe(table, columns, elsewhere, layout.task, found)
     groups = None if columns.group is None else [normal_label(table.columns[columns.group][row]) for row in rows]
