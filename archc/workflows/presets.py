@@ -20,6 +20,7 @@ PRESETS = ("fast", "default", "best")
 _LARGEST_GRID_SIDE = 48  # of the short side: smaller pictures show a pretrained network too little
 _DEFAULT_SIDE, _SIDE_FOR_MANY, _BEST_SIDE = 126, 112, 224
 _ANOMALY_SIDE, _BEST_ANOMALY_SIDE = 196, 336  # a defect may be far smaller than what decides a class
+_COLUMNS_SIDE = 154  # numbers and labels hang on finer detail than a class does
 _MANY_IMAGES = 5000
 _LEAST_SIDE_FOR_OUTLINES = 20
 _SIDES_BY_TIME = (84, 112, 126, 168, 224)
@@ -92,6 +93,8 @@ def ladder(request: Request, sizes: "Description") -> list[Preset]:
     fast, default, best = rungs
     if default.blends and request.pretrained and shape.channels in (1, 3):
         usual, most = _DEFAULT_SIDE if sizes.train <= _MANY_IMAGES else _SIDE_FOR_MANY, _BEST_SIDE
+        if sizes.target_names and sizes.train <= _MANY_IMAGES:
+            usual = _COLUMNS_SIDE
         if sizes.task == "anomaly":
             usual, most = _ANOMALY_SIDE, _BEST_ANOMALY_SIDE
         own = min(round(math.sqrt(shape.height * shape.width)), MAX_NET_SIDE) if given else 0
