@@ -16,6 +16,7 @@ from archc.solvers.calibration import ValidationScore
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Columns(Targets):
     tolerance = 0.02  # what is left of the residual is an error in the answer, and not only in a margin
+    whitening_floor = 6
 
     table: ndarray  # images × columns, as they were given
     names: ndarray

@@ -14,8 +14,7 @@ from archc.language import Kernel
 from archc.plan.sizes import embedding_rows
 from archc.solvers.axes import principal_axes
 
-# Added to the variance along each axis, so that only those that stand well above the sample's noise are evened out.
-_WHITENING_FLOOR, _NOISE_MULTIPLE = 1.5, 3.5
+_NOISE_MULTIPLE = 3.5  # in the floor, so that only axes that stand well above the sample's noise are evened out
 _ODD_WEIGHT = 0.6  # what a mirror negates is mostly pose, which says less about the class
 
 
@@ -41,7 +40,7 @@ def fit_embedding(features: Features) -> Embedding:
     for index, (start, stop) in enumerate(pairwise(accumulate(head.blocks * head.sides, initial=0))):
         most, weight = (classifier.axes, 1.0) if index < count else (-(-classifier.axes // 2), _ODD_WEIGHT)
         variances, axes = principal_axes(np.ascontiguousarray(sample[:, start:stop]), most)
-        floor = _WHITENING_FLOOR + _NOISE_MULTIPLE * len(axes) / len(sample)
+        floor = features.targets.whitening_floor + _NOISE_MULTIPLE * len(axes) / len(sample)
         matrices.append(weight * (factor[start:stop, None] * axes / np.sqrt(variances + np.float32(floor))))
         lengths[index % count] += weight**2 * (variances / (variances + floor)).sum()
     gains = np.sqrt((lengths[0] or 1) / np.where(lengths > 0, lengths, 1), dtype=np.float32)

@@ -19,6 +19,7 @@ from archc.solvers.calibration import ValidationScore
 from archc.solvers.search import least_on_log_scale
 
 _USUAL, _USUAL_BLEND = Choice(penalty=0.02, sharpness=8.0, width=2.0), Choice(penalty=0.03, sharpness=8.0, width=1.0)
+_USUAL_FOR_COLUMNS = Choice(penalty=0.1, sharpness=1, width=2.0)
 _LEAST_PENALTY = 0.005  # above what rounding the matrix to 16 bits can take from its eigenvalues
 _PENALTY_RANGE = (1e-3, 1e9)  # of single points, so that float32 can still factor the matrix
 _SUMMARY_WEIGHT = 0.1  # in a Kernel, of a block that sums up a whole map, before any step
@@ -71,7 +72,7 @@ class KernelChooser:
         """The blocks' weights; and for a Blend all else too, with its score if no image was left over."""
         head, choice = self._features.head, _USUAL_BLEND if self._blends else _USUAL
         if isinstance(self._features.targets, Columns):
-            choice = choice._replace(sharpness=1)
+            choice = _USUAL_FOR_COLUMNS
         weights = np.ones(len(head.blocks))
         if not self._blends:
             weights[np.array(head.blocks) < max(head.blocks)] = _SUMMARY_WEIGHT

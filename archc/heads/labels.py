@@ -6,8 +6,8 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
+import scipy  # which loads its parts on first use
 from numpy import ndarray
-from scipy import special
 
 from archc.heads.columns import Columns
 from archc.heads.predictions import LabelPredictions
@@ -33,7 +33,7 @@ class Labels(Columns):
                 return 0, np.log(len(column) + 1) * (1 if column[0] else -1), 0.5
             judges = column[rows], weights[rows] / weights[rows].mean()
             slope, offset = sigmoid_for(own, *judges)
-            return slope, offset, threshold_for(special.expit(slope * own + offset), *judges)
+            return slope, offset, threshold_for(scipy.special.expit(slope * own + offset), *judges)
 
         columns = map(fitted, np.ascontiguousarray(scores.T, float), np.ascontiguousarray(self.table.T))
         slopes, offsets, thresholds = np.array(list(columns)).T.copy()
@@ -52,7 +52,7 @@ class LabelReadout(Readout):
     frequencies: ndarray  # among the training images
 
     def predictions(self, scores: ndarray, novelty: ndarray | None = None) -> LabelPredictions:
-        shares = special.expit(scores * self.slopes + self.offsets)
+        shares = scipy.special.expit(scores * self.slopes + self.offsets)
         present = shares >= self.thresholds
         return LabelPredictions(shares, present, self.names, self.thresholds, self.frequencies, novelty)
 

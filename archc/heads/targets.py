@@ -18,6 +18,7 @@ class Targets(ABC):
 
     task: ClassVar[str]
     tolerance: ClassVar[float] = 0.08  # of an iterative solution
+    whitening_floor: ClassVar[float] = 1.5  # added to the variance along each of a kernel's axes
 
     values: ndarray  # indices into `classes`, which the shards hold too
     classes: ndarray

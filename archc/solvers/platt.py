@@ -1,8 +1,8 @@
 """From left-out scores to each label's probability, and to the probability from which it is answered."""
 
 import numpy as np
+import scipy  # which loads its parts on first use
 from numpy import ndarray
-from scipy import special
 
 _STEPS = 25
 _USUAL_SLOPE, _STIFFNESS, _LEAST_SLOPE = 1.0, 0.5, 0.05  # in log-odds for a standard deviation of the scores
@@ -14,9 +14,9 @@ def sigmoid_for(scores: ndarray, present: ndarray, weights: ndarray) -> tuple[fl
     centre, spread, hits = scores.mean(), max(scores.std(), 1e-3), np.count_nonzero(present)
     aims = np.where(present, (hits + 1) / (hits + 2), 1 / (len(scores) - hits + 2))
     inputs = np.array([(scores - centre) / spread, np.ones_like(scores)])
-    point, prior = np.array([_USUAL_SLOPE, special.logit(aims.mean())]), np.diag([_STIFFNESS, 1e-9])
+    point, prior = np.array([_USUAL_SLOPE, scipy.special.logit(aims.mean())]), np.diag([_STIFFNESS, 1e-9])
     for _ in range(_STEPS):
-        shares = special.expit(point @ inputs)
+        shares = scipy.special.expit(point @ inputs)
         gradient = inputs @ (weights * (shares - aims)) + prior @ (point - [_USUAL_SLOPE, 0])
         curvature = inputs * (weights * shares * (1 - shares)) @ inputs.T + prior
         step = np.linalg.solve(curvature, gradient)
