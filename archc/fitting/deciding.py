@@ -87,7 +87,8 @@ class ColumnDecider(Decider):
     def decision(self, left_out: LeftOut) -> Decision:
         if not len(left_out.numbers):  # nothing can be left out, so nothing is known to beat the mean
             left_out = LeftOut(np.arange(len(self.weights)), np.zeros_like(self.targets.truth))
-        return Decision(Correction.none(np.ones(self.targets.outputs)), self.targets.readout(*left_out, self.weights))
+        readout = self.targets.readout(*left_out, self.groups, self.weights)
+        return Decision(Correction.none(np.ones(self.targets.outputs)), readout)
 
     def rejudged(self, choice: Choice, validation: LeftOut, readout: Readout) -> Choice:
         return choice._replace(validation_score=self._score(validation, readout))

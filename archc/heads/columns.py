@@ -16,7 +16,7 @@ from archc.solvers.calibration import ValidationScore
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Columns(Targets):
     tolerance = 0.02  # what is left of the residual is an error in the answer, and not only in a margin
-    whitening_floor = 6
+    whitening_floor = 40  # their signal lies along the leading axes
 
     table: ndarray  # images × columns, as they were given
     names: ndarray
@@ -30,7 +30,7 @@ class Columns(Targets):
 
     @property
     def outputs(self) -> int:
-        return len(self.names)
+        return self.truth.shape[1]
 
     @property
     def supervises(self) -> bool:
@@ -40,8 +40,13 @@ class Columns(Targets):
     def needs_scores(self) -> bool:
         return True
 
-    @cached_property
+    @property
     def truth(self) -> ndarray:
+        """The columns come first. Any others only help the readout, and choose nothing."""
+        return self.standardised
+
+    @cached_property
+    def standardised(self) -> ndarray:
         centres, scales = self.standardisation
         return ((self.table - centres) / np.where(scales > 0, scales, 1)).astype(np.float32)
 
@@ -55,10 +60,10 @@ class Columns(Targets):
         return outputs
 
     def judged(self, scores: ndarray, truth: ndarray) -> ValidationScore:
-        return ValidationScore(float(np.square(scores - truth).mean(dtype=float)), 1)
+        return ValidationScore(float(np.square(scores - truth)[:, : len(self.names)].mean(dtype=float)), 1)
 
     def loss_gradient(self, scores: ndarray, truth: ndarray) -> ndarray:
-        return scores - truth
+        return (scores - truth) * (np.arange(self.outputs) < len(self.names))
 
     @property
     @abstractmethod
@@ -66,5 +71,5 @@ class Columns(Targets):
         """Each column's centre and scale, in float64."""
 
     @abstractmethod
-    def readout(self, rows: ndarray, scores: ndarray, weights: ndarray) -> Readout:
-        """From the scores that these rows got while they were left out. The `weights` are of all rows."""
+    def readout(self, rows: ndarray, scores: ndarray, groups: ndarray, weights: ndarray) -> Readout:
+        """From the scores that these rows got while they were left out. `groups` and `weights` are of all rows."""

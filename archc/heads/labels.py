@@ -27,7 +27,7 @@ class Labels(Columns):
         shares = self.table.mean(0)
         return shares, np.sqrt(shares * (1 - shares) + _EXTRA_IMAGES / len(self.table))
 
-    def readout(self, rows: ndarray, scores: ndarray, weights: ndarray) -> "LabelReadout":
+    def readout(self, rows: ndarray, scores: ndarray, groups: ndarray, weights: ndarray) -> "LabelReadout":
         def fitted(own: ndarray, column: ndarray) -> tuple[float, float, float]:
             if column.all() or not column.any():
                 return 0, np.log(len(column) + 1) * (1 if column[0] else -1), 0.5

@@ -20,6 +20,11 @@ class Readout(ABC):
 
     names: ndarray  # of the classes, the labels or the targets
 
+    @property
+    def outputs(self) -> int:
+        """How many scores it takes for an image."""
+        return len(self.names)
+
     @abstractmethod
     def predictions(self, scores: ndarray, novelty: ndarray | None = None) -> ByImage: ...
 
@@ -37,7 +42,7 @@ class Readout(ABC):
 
     def explained(self, scores: ndarray) -> ndarray:
         """The column that each image's heat map is for: here, the one furthest from its mean."""
-        return np.abs(scores).argmax(1)
+        return np.abs(scores[:, : len(self.names)]).argmax(1)
 
     def store(self) -> dict[str, ndarray]:
         return {}

@@ -74,16 +74,17 @@ def model_from(facts: Mapping[str, Any], arrays: Mapping[str, ndarray]) -> Model
         raise ValueError("its branches' weights do not suit its architecture")
     head = head.weighted(choice.block_weights)
     banks = banks_from_arrays({prefix: places[prefix.layers].input for prefix in head.banks}, arrays)
-    if head.keeps_cells != (facts.get("task") == "anomaly"):
-        raise ValueError("its task does not suit its architecture")
-    fitted = Detector if head.keeps_cells else head_kind(head).fitted
-    classifier = (
-        fitted.restore(head, classes.size, stored) if classes.size or "bias" in arrays or head.keeps_cells else None
-    )
     if classes.ndim != 1 or classes.dtype.kind not in "biuU" or len(set(classes.tolist())) != len(classes):
         raise ValueError("its classes are not two or more distinct names or integers")
     if (task := facts.get("task", "classes")) not in READOUTS:
         raise ValueError(f"its task is none of {', '.join(READOUTS)}")
+    readout = READOUTS[task].restore(classes, facts, stored)
+    if head.keeps_cells != (task == "anomaly"):
+        raise ValueError("its task does not suit its architecture")
+    fitted = Detector if head.keeps_cells else head_kind(head).fitted
+    classifier = (
+        fitted.restore(head, readout.outputs, stored) if classes.size or "bias" in arrays or head.keeps_cells else None
+    )
 
     def optional(name: str, *sides: int | None, dtype: type = np.float64) -> ndarray | None:
         return stored.array(name, *sides, dtype=dtype) if name in facts.get("optional", ()) else None
@@ -100,7 +101,7 @@ def model_from(facts: Mapping[str, Any], arrays: Mapping[str, ndarray]) -> Model
         banks=banks,
         backbones=Backbones.restore(head.backbones, stored),
         classifier=classifier,
-        readout=READOUTS[task].restore(classes, facts, stored),
+        readout=readout,
         class_frequencies=optional("frequencies", classes.size),
         seen=optional("seen", None, dtype=np.uint64),
         choice=choice,

@@ -9,6 +9,11 @@ _STIFFNESS = 10  # in images: what holds the value to the score
 _LEAST_REACH = 0.05  # of the mean residual, on either side
 
 
+def hat_functions(values: ndarray, knots: ndarray) -> ndarray:
+    """Knots × values: each value's shares in the knots around it."""
+    return np.array([np.interp(values, knots, own) for own in np.eye(len(knots))])
+
+
 def broken_lines(scores: ndarray, knots: ndarray, offsets: ndarray) -> ndarray:
     """For each row of offsets: the scores, moved by what it has at the knots around them, or at the outermost."""
     return scores + np.array([np.interp(scores, knots, own) for own in offsets])
@@ -22,7 +27,7 @@ def fit_lines(scores: ndarray, truth: ndarray, on_bounds: ndarray, weights: ndar
     count = min(max(len(scores) // _IMAGES_FOR_A_KNOT, 1), _MOST_KNOTS)
     knots = np.quantile(scores, (np.arange(count) + 0.1) / (count - 0.8) if count > 1 else [0.5])
     knots += 1e-3 * np.arange(count)  # apart, even where the scores are all alike
-    hats = np.array([np.interp(scores, knots, own) for own in np.eye(count)])
+    hats = hat_functions(scores, knots)
     shares = hats * weights / weights.mean()
     # Ridge shrinks towards the mean, and cannot know that targets pile up at a bound. The line undoes both.
     moves = np.linalg.solve(shares @ hats.T + _STIFFNESS * np.eye(count), shares @ (truth - scores))
