@@ -16,6 +16,7 @@ from archc.execution.map_tasks import Brightness
 from archc.execution.shard import Shard, collected
 from archc.fitting.checkpoints import Checkpoints
 from archc.fitting.context import FitContext
+from archc.fitting.deciding import LeftOut
 from archc.fitting.executor import Executor, HeldImages
 from archc.fitting.head_fitting import Scoring
 from archc.fitting.training_set import TrainingSet
@@ -97,7 +98,11 @@ def _models(run: Executor) -> Iterator[list[Model]]:
         "settings": run.context.settings,
         "aims": training.aims,
     }
-    seen = np.unique(training.fingerprints["content"])
+    hashes = training.fingerprints["content"][np.argsort(training.numbers)]
+
+    def seen(head: Head, left_out: LeftOut | None) -> ndarray:
+        """A head for anomalies reads only so many images, and its size must not grow with the others."""
+        return np.unique(hashes[left_out.numbers] if head.keeps_cells and left_out else hashes)
 
     def sources(head: Head, centres: ndarray) -> Sources:
         unseen = (training.held_out & (run.choices is None)) | (not head.filters_see_labels)
@@ -109,11 +114,11 @@ def _models(run: Executor) -> Iterator[list[Model]]:
                 **common, architecture=head.architecture, banks={prefix: run.banks[prefix] for prefix in head.banks},
                 backbones=run.context.backbones.only(head.backbones),
                 classifier=classifier, readout=readout or ClassReadout(training.targets.classes[:0]),
-                class_frequencies=frequencies, seen=seen, choice=choice, stages=run.seconds_for(head),
+                class_frequencies=frequencies, seen=seen(head, left_out), choice=choice, stages=run.seconds_for(head),
                 familiarity=familiarity,
                 sources=None if centres is None or training.targets.task != "classes" else sources(head, centres),
             )
-            for head, choice, classifier, readout, frequencies, centres, _, familiarity in finished
+            for head, choice, classifier, readout, frequencies, centres, left_out, familiarity in finished
         ]  # fmt: skip
 
 
