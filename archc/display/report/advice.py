@@ -17,6 +17,7 @@ MOST_WEAK = 3  # classes, targets, labels or kinds of defect that are named
 LEAST_SKILL = 0.2  # of the way from guessing to no mistake
 _MANY_UNFAMILIAR = 0.05
 _LEAST_GAIN = 0.005  # for each doubling of the images
+_STEADY_CURVE = 1000  # images, below which chance alone can flatten R² or the average precision of rare labels
 
 
 def next_steps(
@@ -78,5 +79,5 @@ def _more_labels(result: Result | None) -> Iterator[Markup]:
     if gain >= _LEAST_GAIN and scores[-1] < 1 - _LEAST_GAIN:
         each = f"{100 * gain:.1f} points" if measure.is_a_share else f"{gain:.3f}"
         yield step("More labels should still help.", went, f": {each} for each doubling.")
-    else:
+    elif result.task == "classes" or images[-1] >= _STEADY_CURVE:
         yield step("More labels of the same kind will help little.", went, ".")
