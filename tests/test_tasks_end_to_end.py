@@ -118,6 +118,12 @@ def test_explain_and_export(case, tmp_path):
     assert all(output.name in said for output in session(tmp_path / "model.onnx").get_outputs())
 
 
+def test_why_gives_a_page_and_the_same_answers(case, tmp_path):
+    command = "predict", case.model, *case.images[:2]
+    assert run(*command, "--why", tmp_path / "why.html").stdout == run(*command).stdout
+    assert (tmp_path / "why.html").read_text("utf-8").count('alt="heat map of') == 2
+
+
 def test_what_makes_no_sense_is_refused(case, tmp_path):
     fit = "fit", STRINGS[case.task], "--data", case.data, "--task", case.task
     commands = [
@@ -125,6 +131,7 @@ def test_what_makes_no_sense_is_refused(case, tmp_path):
         (*fit, "--class-weight", "balanced"),
         ("audit", *fit[2:]),
         ("predict", case.model, case.images[0], "--top", 2),
+        ("predict", case.model, case.images[0], "--why", tmp_path / "why.html", "--top", 2),
         ("eval", case.model, "--data", case.data, "--task", "classes"),
         ("update", case.model, "--add", case.data, "--out", tmp_path / "new.archc"),
         *([(*fit, "--false-alarm-rate", "1%")] if case.task != "anomaly" else []),
@@ -143,11 +150,20 @@ def test_several_label_columns_in_either_spelling(tmp_path):
 def test_good_parts_alone_give_a_model_and_say_what_is_not_known(tmp_path):
     good = WRITERS["anomaly"](tmp_path / "parts") / "train" / "good"
     fit = "fit", STRINGS["anomaly"], "--data", good, "--task", "anomaly", "--false-alarm-rate", "1%"
-    text = run(*fit, "--report", tmp_path / "report.html", "--out", tmp_path / "model.archc").stdout
+    outputs = (
+        "--report",
+        tmp_path / "report.html",
+        "--out",
+        tmp_path / "model.archc",
+        "--scores",
+        tmp_path / "scores.csv",
+    )
+    text = run(*fit, *outputs).stdout
     assert re.search("AUROC +not measured", text)
     assert "takes 99 distinct good images, and the fit had 60" in text
     assert "Try it on some defects" in (tmp_path / "report.html").read_text("utf-8")
     facts = facts_of("eval", tmp_path / "model.archc", "--data", good)
+    assert len(rows_of(tmp_path / "scores.csv")) == 60
     assert (facts["auroc"], facts["repeats_of_training_images"]) == (None, 60)
 
 

@@ -12,8 +12,14 @@ def test_the_tutorials_commands_run(tmp_path):
     environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
     process = subprocess.run(["bash", "-ec", script], cwd=tmp_path, env=environment, capture_output=True, text=True)
     assert process.returncode == 0, process.stderr
-    fitted, evaluated = re.findall(r"^(?:cross-validated )?accuracy +([\d.]+)%", process.stdout, re.MULTILINE)
-    assert min(float(fitted), float(evaluated)) > 85
+    accuracies = re.findall(r"^(?:cross-validated )?accuracy +([\d.]+)%", process.stdout, re.MULTILINE)
+    assert (len(accuracies), min(map(float, accuracies)) > 85) == (3, True)
     (label,) = re.findall(r"^new/unknown.png +(\w+)", process.stdout, re.MULTILINE)
-    assert process.stdout.splitlines()[-1] == label  # from onnxruntime
+    assert label in process.stdout.splitlines()  # from onnxruntime
+    assert re.findall(r"^checked/(\w+)/0.png +(\w+)", process.stdout, re.MULTILINE) == [
+        ("hole", "anomalous"),
+        ("good", "good"),
+    ]
+    assert float(re.search(r"^AUROC +([\d.]+)", process.stdout, re.MULTILINE)[1]) > 0.95
+    assert process.stdout.splitlines()[-1] == "reject"
     assert {"digits.archc", "digits.onnx", "out.csv", "report.html"} <= {path.name for path in tmp_path.iterdir()}

@@ -50,19 +50,25 @@ def predict(
     """
     from archc.display.predictions import predictions_csv, predictions_text
     from archc.model.model import load
-    from archc.workflows.evaluate import predict_files
+    from archc.workflows.evaluate import check_top, predict_files
 
     if training_folder and not page:
         raise click.UsageError("--training-folder goes with --why")
     check_outputs([csv, page], [model_file, *images])
     model = load(model_file, threads=threads)
-    if page:  # first, so that too many images are refused at once
+    if page:
+        from archc.results.file_predictions import about_files
         from archc.workflows.why import why
 
+        check_top(model, given["top"])
         reading = {name: given[name] for name in ("bit_depth", "skip_unreadable")}
-        if remark := why(model, images, page, training_folder=training_folder, near=model_file, **reading).remark:
-            click.echo(printable(f"{page} shows heat maps alone, because {remark}"), err=True)
-    predictions = predict_files(model, images, **given)
+        reasons = why(model, images, page, training_folder=training_folder, near=model_file, **reading)
+        if reasons.remark:
+            click.echo(printable(f"{page} shows heat maps alone, because {reasons.remark}"), err=True)
+        paths = [each.path for each in reasons.images]
+        predictions = about_files(paths, reasons.predictions, reasons.skipped, given["top"])
+    else:
+        predictions = predict_files(model, images, **given)
     for file in predictions.skipped:
         click.echo(printable(f"skipped {file}"), err=True)
     if csv:
