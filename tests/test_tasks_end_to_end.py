@@ -61,7 +61,7 @@ def test_predictions_agree_in_every_form(case, tmp_path):
         if case.task == "number":
             assert record["value"]["level"] == float(row["value_level"]) == said.values[n, 1]
             assert record["interval"]["upright"] == [said.low[n, 0], said.high[n, 0]]
-            assert float(re.search(r"level ([\d.]+) \(", line)[1]) == pytest.approx(said.values[n, 1], abs=0.001)
+            assert float(re.search(r"level: ([\d.]+) \(", line)[1]) == pytest.approx(said.values[n, 1], abs=0.001)
         elif case.task == "labels":
             assert record["probabilities"]["upright"] == float(row["probability_upright"]) == said.probabilities[n, 0]
             assert (

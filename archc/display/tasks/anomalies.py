@@ -32,10 +32,8 @@ class AnomalyWords(Words):
         elif evaluation.defects:
             yield "pixel AUROC", "not measured: no defect has a mask"
         yield "defects found", _flagged(evaluation.defects, "image") if evaluation.defects else _NONE.format("a defect")
-        yield (
-            "false alarms",
-            _flagged(evaluation.good, "good image") if evaluation.good else _NONE.format("a good part"),
-        )
+        alarms = _flagged(evaluation.good, "good image") if evaluation.good else _NONE.format("a good part")
+        yield "false alarms", alarms + ", which also set the threshold" * (evaluation.scored_on == "cross-validation")
 
     def why_unmeasured(self, evaluation: AnomalyEvaluation) -> str:
         return f"it needs {'good images' if evaluation.defects else 'images of defects'} too"

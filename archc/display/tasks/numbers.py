@@ -50,7 +50,7 @@ class NumberWords(Words):
 
     def answers(self, files: FileAnswers) -> Iterator[list[str]]:
         said = files.predictions
-        names = [f"{name} " for name in said.names] if len(said.names) > 1 else [""]
+        names = [f"{name}: " for name in said.names] if len(said.names) > 1 else [""]
         for row in range(len(said.values)):
             yield [name + value_text(said, row, column) for column, name in enumerate(names)]
 
