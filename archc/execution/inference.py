@@ -13,7 +13,7 @@ from archc.plan.compiler import applying_graph
 from archc.plan.graph import Head
 from archc.plan.sizes import SCORING_BLOCK
 from archc.plan.steps import route
-from archc.support.threads import in_order
+from archc.support.threads import in_order, sparing
 
 
 class Extractor:
@@ -37,11 +37,13 @@ class Extractor:
         """For each block of images in order, what each head's `finish` makes of its features."""
 
         def compute(rows: ndarray) -> list[ndarray]:
-            tiles = []
-            for _, maps in self._program.run(images, rows, {}):
-                outputs = iter(maps)
-                tiles.append([layout.assemble(outputs) for layout in self._layouts])
-            return [last(np.concatenate(parts)) for last, parts in zip(finish, zip(*tiles, strict=True), strict=True)]
+            with sparing(threads if len(blocks) == 1 else 1):
+                tiles = []
+                for _, maps in self._program.run(images, rows, {}):
+                    outputs = iter(maps)
+                    tiles.append([layout.assemble(outputs) for layout in self._layouts])
+                by_head = zip(*tiles, strict=True)
+                return [last(np.concatenate(parts)) for last, parts in zip(finish, by_head, strict=True)]
 
         rounds = -(-len(images) // (threads * SCORING_BLOCK))  # equal blocks, so that the threads finish together
         block = max(1 if self._program.route.is_dear else 4, -(-len(images) // (threads * rounds)))

@@ -9,14 +9,17 @@ from typing import Any
 import numpy as np
 from numpy import ndarray
 
+from archc.kernels.kernel_scores import kernel_scores
 from archc.kernels.product import PRODUCT_TYPES, Right, as_right, product
 from archc.kernels.similarity import Centres, similarities, split_rows
 from archc.plan.graph import Head
 from archc.plan.sizes import KERNEL_BLOCK
 from archc.support.onnx_builder import Builder, Value
 from archc.support.stored_arrays import StoredArrays
+from archc.support.units import spans
 
 _PACKING = threading.Lock()  # so that threads do not each pack the same centres
+_FEWEST_TO_PACK_FOR = 32  # points; for fewer, reading the centres takes longer than multiplying by them
 
 
 class PacksWeights:
@@ -103,9 +106,12 @@ class KernelClassifier(PacksWeights):
         return self.scores_of_points(self.embedding(features, bits), bits)
 
     def scores_of_points(self, points: ndarray, bits: int) -> ndarray:
-        rows = split_rows(points, self.embedding.even_axes, PRODUCT_TYPES[bits])
-        scores = np.tile(self.bias.astype(np.float64), (len(points), 1))
-        for centres, weights in self._blocks(bits):
+        even = self.embedding.even_axes
+        if bits == 32 or len(points) < _FEWEST_TO_PACK_FOR:
+            scores = kernel_scores(points, self.centres, even, self.width, self._weights_by_output)
+            return (scores + self.bias).astype(np.float32)
+        rows, scores = split_rows(points, even, np.int16), np.tile(self.bias.astype(np.float64), (len(points), 1))
+        for centres, weights in self._blocks():
             for band, values in similarities(rows, len(points), centres, self.width):
                 scores[band] += product(values, weights)[:, : len(self.bias)]
         return scores.astype(np.float32)
@@ -130,23 +136,31 @@ class KernelClassifier(PacksWeights):
         centres = stored.array("centres", None, sum(axes.shape[1] for axes in even + odd), dtype=np.float16)
         weights, bias = stored.array("weights", len(centres), outputs), stored.array("bias", outputs)
         return cls(
-            Embedding(stored.array("mean", head.features), even, odd), centres, stored.number("width"), weights, bias
+            Embedding(stored.array("mean", head.features), even, odd),
+            np.ascontiguousarray(centres),
+            stored.number("width"),
+            weights,
+            bias,
         )
 
-    def _blocks(self, bits: int) -> list[tuple[Centres, Right]]:
+    def _blocks(self) -> list[tuple[Centres, Right]]:
+        """The centres again, for 16-bit products."""
+        even = self.embedding.even_axes
         with _PACKING:
-            if bits not in self._packed:
-                parts = (slice(start, start + KERNEL_BLOCK) for start in range(0, len(self.centres), KERNEL_BLOCK))
-                even, dtype = self.embedding.even_axes, PRODUCT_TYPES[bits]
-                self._packed[bits] = [
-                    (Centres.of(self.centres[part], even, dtype), as_right(self.weights[part], np.float32))
-                    for part in parts
+            if not self._packed:
+                self._packed[:] = [
+                    (Centres.of(self.centres[part], even, np.int16), as_right(self.weights[part], np.float32))
+                    for part in spans(len(self.centres), KERNEL_BLOCK)
                 ]
-        return self._packed[bits]
+        return self._packed
 
     @cached_property
-    def _packed(self) -> dict[int, list[tuple[Centres, Right]]]:
-        return {}
+    def _packed(self) -> list[tuple[Centres, Right]]:
+        return []
+
+    @cached_property
+    def _weights_by_output(self) -> ndarray:
+        return np.ascontiguousarray(self.weights.T, np.float32)
 
 
 FittedClassifier = LinearClassifier | KernelClassifier

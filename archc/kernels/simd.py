@@ -12,10 +12,10 @@ from numba.core import cgutils
 from numba.core.registry import cpu_target
 from numba.extending import intrinsic
 
-_intrinsic: Any = intrinsic  # its annotations overlook the first parameter, which callers do not pass
+any_intrinsic: Any = intrinsic  # its annotations overlook the first parameter, which callers do not pass
 
-_FEATURES = cpu_target.target_context.codegen().magic_tuple()[2].split(",")
-_WIDE = "+avx512bw" in _FEATURES
+FEATURES = cpu_target.target_context.codegen().magic_tuple()[2].split(",")
+_WIDE = "+avx512bw" in FEATURES
 
 MOST_ROWS, WIDEST_PANEL = 12, 32  # multiples of every processor's
 LANES = 16 if _WIDE else 8
@@ -23,39 +23,45 @@ ROWS = 12 if _WIDE else 6  # with two vectors a row, the sums fill three quarter
 SHORT_ROWS = 4  # the fewest that keep the multipliers busy
 PANEL = 2 * LANES
 
-_IN_ORDER = ("nnan",)  # any flag keeps Numba from adding those that would let blocks of two heights round differently
-_WORD, _INDEX = ir.IntType(32), ir.IntType(64)
-_WORDS, _FLOATS = ir.VectorType(_WORD, LANES), ir.VectorType(ir.FloatType(), LANES)
+IN_ORDER = ("nnan",)  # any flag keeps Numba from adding those that would let blocks of two heights round differently
+WORD, INDEX = ir.IntType(32), ir.IntType(64)
+WORDS, FLOATS = ir.VectorType(WORD, LANES), ir.VectorType(ir.FloatType(), LANES)
 _PAIRS = ir.VectorType(ir.IntType(16), 2 * LANES)
 
 
-def _call(builder: ir.IRBuilder, name: str, result: ir.Type, *arguments: ir.Value) -> ir.Value:
+def call(builder: ir.IRBuilder, name: str, result: ir.Type, *arguments: ir.Value) -> ir.Value:
     signature = ir.FunctionType(result, [argument.type for argument in arguments])
     return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), arguments)
 
 
+def prefetch(builder: ir.IRBuilder, place: ir.Value) -> None:
+    """Into the second-level cache. Any address is safe."""
+    address = builder.bitcast(place, ir.IntType(8).as_pointer())
+    call(builder, "llvm.prefetch.p0", ir.VoidType(), address, WORD(0), WORD(2), WORD(1))
+
+
 def _add_float_products(builder: ir.IRBuilder, total: ir.Value, left: ir.Value, right: ir.Value) -> ir.Value:
-    operands = (builder.bitcast(vector, _FLOATS) for vector in (left, right, total))
-    return builder.bitcast(_call(builder, f"llvm.fmuladd.v{LANES}f32", _FLOATS, *operands), _WORDS)
+    operands = (builder.bitcast(vector, FLOATS) for vector in (left, right, total))
+    return builder.bitcast(call(builder, f"llvm.fmuladd.v{LANES}f32", FLOATS, *operands), WORDS)
 
 
 def _add_pair_products(builder: ir.IRBuilder, total: ir.Value, left: ir.Value, right: ir.Value) -> ir.Value:
     """Each 32-bit word holds two int16: add both of their products, which x86 does at the price of one."""
-    if "+avx2" in _FEATURES:
+    if "+avx2" in FEATURES:
         name = "llvm.x86.avx512.pmaddw.d.512" if _WIDE else "llvm.x86.avx2.pmadd.wd"
-        return builder.add(total, _call(builder, name, _WORDS, *(builder.bitcast(v, _PAIRS) for v in (left, right))))
-    half = _WORDS([16] * LANES)
+        return builder.add(total, call(builder, name, WORDS, *(builder.bitcast(v, _PAIRS) for v in (left, right))))
+    half = WORDS([16] * LANES)
     for pair in ((left, right), (builder.shl(left, half), builder.shl(right, half))):
         total = builder.add(total, builder.mul(*(builder.ashr(vector, half) for vector in pair)))
     return total
 
 
 def _spread(builder: ir.IRBuilder, word: ir.Value) -> ir.Value:
-    first = builder.insert_element(_WORDS(ir.Undefined), word, _WORD(0))
-    return builder.shuffle_vector(first, first, _WORDS([0] * LANES))
+    first = builder.insert_element(WORDS(ir.Undefined), word, WORD(0))
+    return builder.shuffle_vector(first, first, WORDS([0] * LANES))
 
 
-def _forbid_unrolling(branch: ir.Instruction) -> None:
+def forbid_unrolling(branch: ir.Instruction) -> None:
     """Unrolled, the loop that this branch closes would need more registers than there are."""
     hint = branch.module.add_metadata(["llvm.loop.unroll.disable"])
     loop = ir.MDValue(branch.module, [], name=str(len(branch.module.metadata)))
@@ -64,7 +70,7 @@ def _forbid_unrolling(branch: ir.Instruction) -> None:
 
 
 def _block_of(height: int) -> Any:
-    @_intrinsic
+    @any_intrinsic
     def block(
         _: Any, left: Any, left_scales: Any, panel: Any, scales: Any, words: Any, out: Any, stride: Any, add: Any
     ) -> Any:
@@ -79,37 +85,36 @@ def _block_of(height: int) -> Any:
             def array(position: int) -> Any:
                 return context.make_array(signature.args[position])(context, builder, values[position])
 
-            def at(start: ir.Value, offset: ir.Value, kind: ir.Type = _WORD) -> ir.Value:
-                word = builder.gep(builder.bitcast(start, _WORD.as_pointer()), [offset])
+            def at(start: ir.Value, offset: ir.Value, kind: ir.Type = WORD) -> ir.Value:
+                word = builder.gep(builder.bitcast(start, WORD.as_pointer()), [offset])
                 return builder.bitcast(word, kind.as_pointer())
 
             left, left_scales, panel, scales, out = (array(position).data for position in (0, 1, 2, 3, 5))
             words, stride, add = values[4], values[6], values[7]
-            left_stride = builder.sdiv(builder.extract_value(array(0).strides, 0), _INDEX(4))
-            rows = [at(left, builder.mul(left_stride, _INDEX(row))) for row in range(height)]
-            halves = (_INDEX(0), _INDEX(LANES))
-            totals = [[cgutils.alloca_once_value(builder, _WORDS(None)) for _ in halves] for _ in rows]
+            left_stride = builder.sdiv(builder.extract_value(array(0).strides, 0), INDEX(4))
+            rows = [at(left, builder.mul(left_stride, INDEX(row))) for row in range(height)]
+            halves = (INDEX(0), INDEX(LANES))
+            totals = [[cgutils.alloca_once_value(builder, WORDS(None)) for _ in halves] for _ in rows]
 
             with cgutils.for_range(builder, words) as loop:
-                line = at(panel, builder.mul(loop.index, _INDEX(PANEL)))
-                ahead = at(line, builder.mul(words, _INDEX(PANEL)), ir.IntType(8))  # the same line of the next panel
-                _call(builder, "llvm.prefetch.p0", ir.VoidType(), ahead, _WORD(0), _WORD(2), _WORD(1))
-                columns = [builder.load(at(line, half, _WORDS), align=4) for half in halves]
+                line = at(panel, builder.mul(loop.index, INDEX(PANEL)))
+                prefetch(builder, at(line, builder.mul(words, INDEX(PANEL))))  # the same line of the next panel
+                columns = [builder.load(at(line, half, WORDS), align=4) for half in halves]
                 for row, pair in zip(rows, totals, strict=True):
                     factor = _spread(builder, builder.load(at(row, loop.index)))
                     for total, column in zip(pair, columns, strict=True):
                         builder.store(add_products(builder, builder.load(total), factor, column), total)
                 body = builder.block
-            _forbid_unrolling(body.terminator)
+            forbid_unrolling(body.terminator)
 
             results = []
             for row, pair in enumerate(totals):
-                row_scale = builder.bitcast(_spread(builder, builder.load(at(left_scales, _INDEX(row)))), _FLOATS)
+                row_scale = builder.bitcast(_spread(builder, builder.load(at(left_scales, INDEX(row)))), FLOATS)
                 for total, half in zip(pair, halves, strict=True):
-                    value = (builder.sitofp if paired else builder.bitcast)(builder.load(total), _FLOATS)
-                    scale = builder.fmul(row_scale, builder.load(at(scales, half, _FLOATS), align=4), flags=_IN_ORDER)
-                    place = at(out, builder.add(builder.mul(stride, _INDEX(row)), half), _FLOATS)
-                    results.append((builder.fmul(value, scale, flags=_IN_ORDER), place))
+                    value = (builder.sitofp if paired else builder.bitcast)(builder.load(total), FLOATS)
+                    scale = builder.fmul(row_scale, builder.load(at(scales, half, FLOATS), align=4), flags=IN_ORDER)
+                    place = at(out, builder.add(builder.mul(stride, INDEX(row)), half), FLOATS)
+                    results.append((builder.fmul(value, scale, flags=IN_ORDER), place))
             with builder.if_else(add) as (adding, setting):
                 with adding:
                     for value, place in results:

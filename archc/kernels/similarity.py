@@ -14,7 +14,7 @@ from archc.kernels.jit import kernel
 from archc.kernels.product import Left, Right, aligned, as_left, multiply, transposed
 
 BAND = 96  # rows computed at a time: their vectors stay in the second-level cache
-_LOG2_E = 1.4426950408889634
+LOG2_E = 1.4426950408889634
 
 
 class Centres(NamedTuple):
@@ -42,7 +42,7 @@ def similarities(
     even, odd = aligned((2, min(BAND, len(rows[0].values)), centres.even.scales.size))
     for top in range(0, count, BAND):
         height = min(BAND, count - top)
-        _fill_band(rows[0], rows[1], top, height, centres, float32(width * _LOG2_E), even, odd)
+        _fill_band(rows[0], rows[1], top, height, centres, float32(width * LOG2_E), even, odd)
         yield slice(top, top + height), even[:height, : centres.columns]
 
 
@@ -54,7 +54,9 @@ def dot_products(points: ndarray, centres: ndarray, even: int) -> tuple[ndarray,
 def gaussian(width: float, even: ndarray, odd: ndarray | None = None) -> ndarray:
     """The kernel's values, from float32 dot products."""
     values = even.copy()
-    _fill(values.reshape(-1), values[:0].reshape(-1) if odd is None else odd.reshape(-1), float32(width * _LOG2_E))
+    fill_gaussian(
+        values.reshape(-1), values[:0].reshape(-1) if odd is None else odd.reshape(-1), float32(width * LOG2_E)
+    )
     return values
 
 
@@ -67,11 +69,11 @@ def _fill_band(
     multiply(left_even, top, height, centres.even, 0, panels, values, stride)
     if has_odd_part:
         multiply(left_odd, top, height, centres.odd, 0, panels, others, stride)
-    _fill(values[: height * stride], others[: height * stride if has_odd_part else 0], rate)
+    fill_gaussian(values[: height * stride], others[: height * stride if has_odd_part else 0], rate)
 
 
 @kernel
-def _fill(values: ndarray, others: ndarray, rate: float32) -> None:
+def fill_gaussian(values: ndarray, others: ndarray, rate: float32) -> None:
     """From the dot products of the even parts, in place, and those of the odd parts, if there are any."""
     if len(others) == 0:
         for k in range(len(values)):

@@ -16,9 +16,11 @@ from archc.pretrained.memo import Memo
 from archc.pretrained.runner import Runner
 from archc.pretrained.weights import StageWeights, load_weights
 from archc.support.stored_arrays import StoredArrays
+from archc.support.threads import spare_cores
 
 Depths = Mapping[str, int]  # for each network, the deepest block that is read
 
+_MOST_CORES_FOR_A_PICTURE = 8
 _UNSTATED_IN_FORMAT_2 = {"dino.0.antialias": np.array(False)}
 
 
@@ -27,7 +29,7 @@ class Backbones:
 
     def __init__(self, stages: Mapping[str, Mapping[int, StageWeights]] = {}, memo: Memo | None = None) -> None:
         self.stages, self._memo = dict(stages), memo
-        self._runners: dict[tuple[str, Sides, tuple[Read, ...]], Runner] = {}
+        self._runners: dict[tuple[str, Sides, tuple[Read, ...], int], Runner] = {}
         self._lock = threading.Lock()
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -94,10 +96,11 @@ class Backbones:
         return cls({name: {n: stage(name, n) for n in range(depth + 1)} for name, depth in depths.items()})
 
     def _runner(self, name: str, size: Sides, reads: tuple[Read, ...]) -> Runner:
+        key = name, size, reads, min(spare_cores(), _MOST_CORES_FOR_A_PICTURE)
         with self._lock:
-            if (name, size, reads) not in self._runners:
+            if key not in self._runners:
                 # One that reads other depths holds the same weights again.
-                for stale in [key for key in self._runners if key[:2] == (name, size)]:
+                for stale in [other for other in self._runners if other[:2] == key[:2] and other[2] != reads]:
                     del self._runners[stale]
-                self._runners[name, size, reads] = Runner(BACKBONES[name], self.stages[name], size, reads)
-            return self._runners[name, size, reads]
+                self._runners[key] = Runner(BACKBONES[name], self.stages[name], *key[1:])
+            return self._runners[key]

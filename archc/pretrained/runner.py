@@ -19,16 +19,17 @@ _ONLY_FATAL_ERRORS = 4  # the others come back as exceptions
 
 
 class Runner:
-    """Gives what `reading_nodes` does. Threads can share one, and each uses one core."""
+    """Gives what `reading_nodes` does. Threads can share one, and each uses so many cores, which change no bit."""
 
     def __init__(
-        self, network: Backbone, weights: Mapping[int, StageWeights], size: Sides, reads: Sequence[Read]
+        self, network: Backbone, weights: Mapping[int, StageWeights], size: Sides, reads: Sequence[Read], cores: int = 1
     ) -> None:
         import onnxruntime
 
         onnxruntime.disable_telemetry_events()  # for Windows' own builds, and for a program that imported it first
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
+        options.intra_op_num_threads = cores
+        options.add_session_config_entry("session.force_spinning_stop", "1")  # its threads rest between runs
         options.log_severity_level = _ONLY_FATAL_ERRORS
         graph = Builder()
         rows = reading_nodes(graph, "pixels", network, weights, size, reads)

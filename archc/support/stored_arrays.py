@@ -24,12 +24,18 @@ class StoredArrays(NamedTuple):
             held, wanted = ("×".join(str(n) for n in sides).replace("None", "n") for sides in (array.shape, shape))
             raise ValueError(f"{name} is {held} {array.dtype}, not {wanted} {np.dtype(dtype)}")
         values = array.ravel("K")
-        if not all(np.isfinite(values[span]).all() for span in spans(len(values), _VALUES_AT_A_TIME)):
+        if not all(_are_finite(values[span]) for span in spans(len(values), _VALUES_AT_A_TIME)):
             raise ValueError(f"{name} holds NaN or infinity")
         return array
 
     def number(self, name: str) -> float:
         return checked_number(self.arrays[self.stem + name].item(), self.stem + name)
+
+
+def _are_finite(values: ndarray) -> bool:
+    if values.dtype == np.float16:  # for which `isfinite` is slow
+        return bool((values.view(np.uint16) & 0x7FFF).max() < 0x7C00)
+    return bool(np.isfinite(values).all())
 
 
 def checked_number(value: Any, name: str, limit: float = _LARGEST_NUMBER) -> float:
