@@ -11,7 +11,7 @@ from archc.execution.program import Program
 from archc.layers.kind import Weights
 from archc.plan.compiler import applying_graph
 from archc.plan.graph import Head
-from archc.plan.sizes import SCORING_BLOCK
+from archc.plan.sizes import scoring_block
 from archc.plan.steps import route
 from archc.support.threads import in_order, sparing
 
@@ -45,7 +45,8 @@ class Extractor:
                 by_head = zip(*tiles, strict=True)
                 return [last(np.concatenate(parts)) for last, parts in zip(finish, by_head, strict=True)]
 
-        rounds = -(-len(images) // (threads * SCORING_BLOCK))  # equal blocks, so that the threads finish together
-        block = max(1 if self._program.route.is_dear else 4, -(-len(images) // (threads * rounds)))
+        most = scoring_block([layout.head for layout in self._layouts])
+        rounds = -(-len(images) // (threads * most))  # equal blocks, so that the threads finish together
+        block = max(1 if self._program.route.is_dear else min(4, most), -(-len(images) // (threads * rounds)))
         blocks = np.split(np.arange(len(images)), range(block, len(images), block))
         return in_order(compute, blocks, min(threads, len(blocks)))

@@ -16,6 +16,7 @@ from archc.plan.graph import Head
 from archc.plan.sizes import KERNEL_BLOCK
 from archc.support.onnx_builder import Builder, Value
 from archc.support.stored_arrays import StoredArrays
+from archc.support.threads import on_spare_cores
 from archc.support.units import spans
 
 _PACKING = threading.Lock()  # so that threads do not each pack the same centres
@@ -73,7 +74,7 @@ class Embedding(PacksWeights):
         if bits not in self._packed:
             self._packed[bits] = [as_right(axes, PRODUCT_TYPES[bits]) for axes in blocks]
         parts = zip(np.split(features - self.mean, self.starts[1:], 1), self._packed[bits], blocks, strict=True)
-        points = np.hstack([product(part, right)[:, : axes.shape[1]] for part, right, axes in parts])
+        points = np.hstack(on_spare_cores(lambda part: product(*part[:2])[:, : part[2].shape[1]], list(parts)))
         return points / np.sqrt(np.square(points).sum(1, keepdims=True) + np.float32(1e-20))
 
     @property

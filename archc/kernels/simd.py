@@ -46,14 +46,22 @@ def _add_float_products(builder: ir.IRBuilder, total: ir.Value, left: ir.Value, 
 
 
 def _add_pair_products(builder: ir.IRBuilder, total: ir.Value, left: ir.Value, right: ir.Value) -> ir.Value:
-    """Each 32-bit word holds two int16: add both of their products, which x86 does at the price of one."""
-    if "+avx2" in FEATURES:
+    """Each 32-bit word holds two int16: add both of their products. All of `left`'s words are the same."""
+
+    def lanes(vector: ir.Value, first: int, step: int) -> ir.Value:
+        return builder.shuffle_vector(vector, vector, WORDS([first + step * lane for lane in range(LANES)]))
+
+    left, right = (builder.bitcast(vector, _PAIRS) for vector in (left, right))
+    if "+avx2" in FEATURES:  # at the price of one product. With VNNI, LLVM folds the sum in too
         name = "llvm.x86.avx512.pmaddw.d.512" if _WIDE else "llvm.x86.avx2.pmadd.wd"
-        return builder.add(total, call(builder, name, WORDS, *(builder.bitcast(v, _PAIRS) for v in (left, right))))
-    half = WORDS([16] * LANES)
-    for pair in ((left, right), (builder.shl(left, half), builder.shl(right, half))):
-        total = builder.add(total, builder.mul(*(builder.ashr(vector, half) for vector in pair)))
-    return total
+        return builder.add(total, call(builder, name, WORDS, left, right))
+    if "+neon" in FEATURES:  # its widening products are as quick as float32's
+        for half in (0, 1):
+            factors = lanes(left, half, 0), lanes(right, half, 2)
+            total = builder.add(total, builder.mul(*(builder.sext(factor, WORDS) for factor in factors)))
+        return total
+    products = builder.mul(*(builder.sext(vector, ir.VectorType(WORD, 2 * LANES)) for vector in (left, right)))
+    return builder.add(total, builder.add(lanes(products, 0, 2), lanes(products, 1, 2)))  # SSE2 has that too
 
 
 def _spread(builder: ir.IRBuilder, word: ir.Value) -> ir.Value:

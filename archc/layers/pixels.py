@@ -1,6 +1,7 @@
 """Operations that are one NumPy call: scaling pixels, moving an image, and Grey."""
 
 from collections.abc import Callable
+from functools import reduce
 
 import numpy as np
 from numpy import ndarray
@@ -9,6 +10,8 @@ from archc.data.scale import PixelScale
 from archc.layers.kind import LayerKind, Operator, Weights
 from archc.plan.ops import Chain, Move, Op, Scale
 from archc.support.onnx_builder import Builder, Value
+
+_FEWEST_FOR_A_REDUCTION = 8  # channels; NumPy's is slow along a short axis
 
 
 class ScaleKind(LayerKind):
@@ -50,7 +53,13 @@ class MoveKind(LayerKind):
 
 class GreyKind(LayerKind):
     def bind(self, ops: Chain, weights: Weights) -> Callable[[], Operator]:
-        return lambda: lambda maps, out: np.copyto(out, maps.mean(-1, keepdims=True))
+        def grey(maps: ndarray, out: ndarray) -> None:
+            if maps.shape[3] < _FEWEST_FOR_A_REDUCTION:
+                np.divide(reduce(np.add, np.moveaxis(maps, 3, 0)), maps.shape[3], out=out[..., 0])
+            else:
+                np.mean(maps, 3, out=out[..., 0])
+
+        return lambda: grey
 
     def export(self, graph: Builder, maps: Value, op: Op, weights: Weights) -> Value:
         return graph.op("ReduceMean", maps, [1])

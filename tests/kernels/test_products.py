@@ -6,7 +6,9 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from llvmlite import binding, ir
 
+from archc.kernels import simd
 from archc.kernels.exponentials import logarithm, power_of_two
 from archc.kernels.narrow import add_products, as_vectors, empty_vectors
 from archc.kernels.product import as_left, as_right, product, transposed
@@ -54,7 +56,7 @@ def test_a_row_does_not_depend_on_the_others(rows, dtype, seed):
     assert np.array_equal(product(a, right)[-1], product(a[-1:], right)[0])
 
 
-@pytest.mark.parametrize("features", ["", "+avx512bw"])
+@pytest.mark.parametrize("features", ["", "+neon", "+avx512bw"])
 def test_other_processors_blocks(features, tmp_path):
     """The portable instructions, and AVX-512's larger block in them, run on any machine."""
     script = f"""
@@ -68,8 +70,12 @@ from archc.kernels.exponentials import logarithm, power_of_two
 from archc.kernels.narrow import add_products, as_vectors, empty_vectors
 from archc.kernels.product import as_right, product
 a, b = np.random.default_rng(0).normal(size=(2, 45, 45))
-assert simd.PANEL == {32 if features else 16}
+assert simd.PANEL == {32 if "512" in features else 16}
 assert abs(product(a, as_right(b, np.int16))[:, :45] - a @ b).max() < 0.01
+from archc.kernels.kernel_scores import kernel_scores
+points, centres = (a / 7).astype("f4"), (b / 7).astype("f2")
+scores = kernel_scores(points, centres, 45, 1, np.eye(45, dtype="f4"))
+assert abs(scores - np.exp(points @ centres.T - 1)).max() < 1e-5
 """
     done = subprocess.run([sys.executable, "-c", script], env=os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)})
     assert done.returncode == 0
@@ -138,3 +144,27 @@ def test_similarities_average_the_gaussian_kernel_over_flips(rows, columns, even
     bands = similarities(split_rows(a, even, dtype), rows, Centres.of(b, even, dtype), width)
     actual = np.vstack([values.copy() for _, values in bands])
     assert np.allclose(actual, expected, atol=1e-3 if dtype == np.int16 else 1e-5)
+
+
+@pytest.mark.parametrize(
+    ("machine", "processor", "features", "instruction", "count"),
+    [
+        ("aarch64", "apple-m1", ["+neon"], "smlal", 4),
+        ("x86_64", "nehalem", [], "pmaddwd", 2),
+        ("x86_64", "alderlake", ["+avx2"], "vpdpwssd", 1),
+    ],
+)
+def test_sixteen_bit_products_take_the_processors_own_instructions(
+    monkeypatch, machine, processor, features, instruction, count
+):
+    if simd.LANES != 8:
+        pytest.skip("AVX-512's block is in use")
+    monkeypatch.setattr(simd, "FEATURES", features)
+    binding.initialize_all_targets()
+    binding.initialize_all_asmprinters()
+    module = ir.Module()
+    function = ir.Function(module, ir.FunctionType(simd.WORDS, [simd.WORDS, simd.WORD, simd.WORDS]), "products")
+    builder, (total, left, right) = ir.IRBuilder(function.append_basic_block()), function.args
+    builder.ret(simd._add_pair_products(builder, total, simd._spread(builder, left), right))
+    target = binding.Target.from_triple(f"{machine}-linux-gnu").create_target_machine(processor)
+    assert target.emit_assembly(binding.parse_assembly(str(module))).count(instruction) == count
