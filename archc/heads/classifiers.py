@@ -1,6 +1,7 @@
 """Fitted classifiers. Each turns rows of features into scores, whose softmax is the classes' probabilities."""
 
 import threading
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
@@ -64,6 +65,7 @@ class Embedding(PacksWeights):
     mean: ndarray
     even: tuple[ndarray, ...]  # for the blocks that a mirror keeps
     odd: tuple[ndarray, ...]  # for those that it negates; none without Flip
+    steps: ndarray | None = None  # for each feature, of which its axes are multiples, if they have 8 bits
 
     @property
     def even_axes(self) -> int:
@@ -87,6 +89,49 @@ class Embedding(PacksWeights):
         kept = np.repeat(np.tile(factors > 0, 2 if self.odd else 1), [len(axes) for axes in self.even + self.odd])
         sides = (tuple(f * axes for f, axes in zip(factors, side, strict=False) if f) for side in (self.even, self.odd))
         return Embedding(self.mean[kept], *sides)
+
+    def narrowed(self, columns: ndarray) -> "Embedding":
+        """With only these of all axes, in 8 bits."""
+        blocks, whole, steps = self.even + self.odd, [], []
+        for axes, first in zip(blocks, accumulate((axes.shape[1] for axes in blocks), initial=0), strict=False):
+            kept = axes[:, np.isin(first + np.arange(axes.shape[1]), columns)]
+            steps.append(np.maximum(np.abs(kept).max(1, initial=0) / 127, np.float32(1e-30)))
+            whole.append(np.rint(kept / steps[-1][:, None]))
+        return Embedding.of_steps(self.mean, whole, len(self.even), np.concatenate(steps))
+
+    @classmethod
+    def of_steps(cls, mean: ndarray, blocks: Sequence[ndarray], even: int, steps: ndarray) -> "Embedding":
+        """From whole numbers, of which the first so many blocks are even."""
+        parts = np.split(steps[:, None], np.cumsum([len(axes) for axes in blocks])[:-1])
+        axes = tuple(whole * part for whole, part in zip(blocks, parts, strict=True))
+        return cls(mean, axes[:even], axes[even:], steps)
+
+    def store(self) -> dict[str, ndarray]:
+        arrays, starts = {"mean": self.mean}, iter(self.starts)
+        for side, blocks in (("even", self.even), ("odd", self.odd)):
+            for block, (axes, start) in enumerate(zip(blocks, starts, strict=False)):
+                if self.steps is not None:
+                    axes = np.rint(axes / self.steps[start : start + len(axes), None]).astype(np.int8)
+                arrays[f"{side}.{block}" if blocks[1:] else side] = axes
+        return arrays | ({} if self.steps is None else {"steps": self.steps})
+
+    @classmethod
+    def restore(cls, head: Head, stored: StoredArrays) -> "Embedding":
+        dtype = np.int8 if "steps" in stored.arrays else np.float32
+
+        def blocks(side: str) -> tuple[ndarray, ...]:
+            if side in stored.arrays:  # one block, as any model of format 1 has
+                return (stored.array(side, sum(head.widths), None, dtype=dtype),)
+            return tuple(stored.array(f"{side}.{n}", width, None, dtype=dtype) for n, width in enumerate(head.blocks))
+
+        mean, even, odd = (
+            stored.array("mean", head.features),
+            blocks("even"),
+            blocks("odd") if head.has_odd_part else (),
+        )
+        if dtype is np.float32:
+            return cls(mean, even, odd)
+        return cls.of_steps(mean, even + odd, len(even), stored.array("steps", head.features))
 
     @cached_property
     def _packed(self) -> dict[int, list[Right]]:
@@ -121,28 +166,16 @@ class KernelClassifier(PacksWeights):
         return graph.op("Add", graph.op("MatMul", _similarities(graph, features, self), self.weights), self.bias)
 
     def store(self) -> dict[str, ndarray]:
-        arrays = {"mean": self.embedding.mean, "centres": self.centres, "width": np.array(float(self.width))}
-        for side, blocks in (("even", self.embedding.even), ("odd", self.embedding.odd)):
-            arrays |= {f"{side}.{block}" if blocks[1:] else side: axes for block, axes in enumerate(blocks)}
-        return arrays | {"weights": self.weights, "bias": self.bias}
+        arrays = {"centres": self.centres, "width": np.array(float(self.width))}
+        return self.embedding.store() | arrays | {"weights": self.weights, "bias": self.bias}
 
     @classmethod
     def restore(cls, head: Head, outputs: int, stored: StoredArrays) -> "KernelClassifier":
-        def blocks(side: str) -> tuple[ndarray, ...]:
-            if side in stored.arrays:  # one block, as any model of format 1 has
-                return (stored.array(side, sum(head.widths), None),)
-            return tuple(stored.array(f"{side}.{block}", width, None) for block, width in enumerate(head.blocks))
-
-        even, odd = blocks("even"), blocks("odd") if head.has_odd_part else ()
-        centres = stored.array("centres", None, sum(axes.shape[1] for axes in even + odd), dtype=np.float16)
+        embedding = Embedding.restore(head, stored)
+        axes = sum(block.shape[1] for block in embedding.even + embedding.odd)
+        centres = np.ascontiguousarray(stored.array("centres", None, axes, dtype=np.float16))
         weights, bias = stored.array("weights", len(centres), outputs), stored.array("bias", outputs)
-        return cls(
-            Embedding(stored.array("mean", head.features), even, odd),
-            np.ascontiguousarray(centres),
-            stored.number("width"),
-            weights,
-            bias,
-        )
+        return cls(embedding, centres, stored.number("width"), weights, bias)
 
     def _blocks(self) -> list[tuple[Centres, Right]]:
         """The centres again, for 16-bit products."""

@@ -106,3 +106,8 @@ def _blamed(opening: str) -> Iterator[None]:
     except Exception as error:  # on damaged bytes, parsers raise nearly every kind
         cause = f"{error} is missing" if isinstance(error, KeyError) else getattr(error, "cause", reason(error))
         raise ModelFileError(f"{opening}: it is damaged ({cause})") from error
+
+
+def file_size(model: ModelParts) -> int:
+    write_model(model, file := io.BytesIO())
+    return file.tell()

@@ -17,15 +17,17 @@ _FLAGGED_SHARE = 0.007  # of images like the references: low enough that a set's
 
 def inverse_root(references: ndarray) -> ndarray:
     """The upper triangular matrix that takes a point's kernel values to a vector whose squares sum to 1 − variance."""
-    points = references.astype(np.float64)
-    dots = points @ points.T
-    matrix = np.exp(RATE * (2 * dots - dots.diagonal() - dots.diagonal()[:, None])) + _NOISE * np.eye(len(points))
+    matrix = _kernel(references, references) + _NOISE * np.eye(len(references))
     return linalg.lapack.dtrtri(linalg.cholesky(matrix, check_finite=False))[0]
 
 
 def distances(explained: ndarray) -> ndarray:
     """From 1 − variance."""
     return -np.log(np.maximum(explained, LEAST_EXPLAINED))
+
+
+def distances_from(references: ndarray, points: ndarray) -> ndarray:
+    return distances(np.square(_kernel(points, references) @ inverse_root(references)).sum(1))
 
 
 def left_out_distances(references: ndarray, groups: ndarray) -> ndarray:
@@ -48,3 +50,8 @@ def limit_of(left_out: ndarray, counts: ndarray) -> float:
     middle, high, highest = np.quantile(logs, shares, weights=counts, method="inverted_cdf")
     tail = middle + (high - middle) * NormalDist().inv_cdf(1 - _FLAGGED_SHARE)
     return float(np.exp(max(highest, tail) if len(left_out) * _FLAGGED_SHARE < 2 else highest))
+
+
+def _kernel(points: ndarray, others: ndarray) -> ndarray:
+    points, others = points.astype(np.float64), others.astype(np.float64)
+    return np.exp(RATE * (2 * points @ others.T - np.square(others).sum(1) - np.square(points).sum(1)[:, None]))
