@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from archc.results.evaluation import Evaluation
     from archc.results.reasons import Reasons
     from archc.results.result import Result
+    from archc.results.shrinkage import Shrinkage
     from archc.results.update import Update
     from archc.workflows.audit import audit
     from archc.workflows.evaluate import evaluate, predict_files
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
     from archc.workflows.explain import describe_data, explain
     from archc.workflows.explanation import Explanation
     from archc.workflows.fit import fit
+    from archc.workflows.shrink import shrink
     from archc.workflows.sweep import sweep
     from archc.workflows.update import update
     from archc.workflows.why import why
@@ -48,6 +50,7 @@ _LAZY = {
     "Predictions": "archc.heads.predictions:Predictions",
     "Reasons": "archc.results.reasons:Reasons",
     "Result": "archc.results.result:Result",
+    "Shrinkage": "archc.results.shrinkage:Shrinkage",
     "Update": "archc.results.update:Update",
     "audit": "archc.workflows.audit:audit",
     "describe_data": "archc.workflows.explain:describe_data",
@@ -58,6 +61,7 @@ _LAZY = {
     "load": "archc.model.model:load",
     "load_data": "archc.data:load",
     "predict_files": "archc.workflows.evaluate:predict_files",
+    "shrink": "archc.workflows.shrink:shrink",
     "sweep": "archc.workflows.sweep:sweep",
     "update": "archc.workflows.update:update",
     "why": "archc.workflows.why:why",
@@ -71,7 +75,7 @@ __all__ += ["GRAMMAR", "Architecture", "ArchitectureError", "ParseError", "Shape
 __all__ += ["Audit", "Evaluation", "Explanation", "Model", "Predictions", "Reasons", "Result", "Update"]
 __all__ += ["AnomalyPredictions", "LabelPredictions", "NumberPredictions"]
 __all__ += ["audit", "describe_data", "evaluate", "experiment", "explain", "fit", "load", "load_data", "predict_files"]
-__all__ += ["sweep", "update", "why", "write_audit_report", "write_report", "write_scores"]
+__all__ += ["Shrinkage", "shrink", "sweep", "update", "why", "write_audit_report", "write_report", "write_scores"]
 
 
 def __getattr__(name: str) -> Any:

@@ -8,7 +8,7 @@ from typing import Any, NoReturn
 
 import click
 
-from archc.cli import audit, cache, completion, data, evaluate, explain, export, fit, predict, sweep, update
+from archc.cli import audit, cache, completion, data, evaluate, explain, export, fit, predict, shrink, sweep, update
 from archc.errors import ArchcError
 from archc.support.tables import printable
 
@@ -30,8 +30,8 @@ def archc() -> None:
 
 
 for command in (
-    data.data, audit.audit, fit.fit, predict.predict, evaluate.evaluate, update.update, export.export,
-    explain.explain, sweep.sweep, cache.cache, completion.completion,
+    data.data, audit.audit, fit.fit, predict.predict, evaluate.evaluate, update.update, shrink.shrink,
+    export.export,    explain.explain, sweep.sweep, cache.cache, completion.completion,
 ):  # fmt: skip
     archc.add_command(command)
 

@@ -32,6 +32,7 @@ def _recalls(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) -> d
     metavar="CLASS=SHARE",
     help="Set the decision to find this share of it.",
 )
+@click.option("--max-size", metavar="SIZE", help="Shrink the model if its file would be larger, like 10MB.")
 @click.option("--out", type=options.PATH, metavar="FILE", help="Save the model.")
 @options.report
 @click.option("--scores", type=options.PATH, metavar="FILE", help="Write the out-of-fold predictions, as CSV.")

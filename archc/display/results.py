@@ -27,6 +27,9 @@ _MOST_LABELS = 15
 
 def result_text(result: Result) -> str:
     parts = parts_text(result.evaluation) if result.evaluation else ""
+    if result.shrinkage:
+        whose = "" if result.shrinkage.scored_on == "test" else "\nthe scores above are the full model's"
+        parts += f"\n\n{shrinkage_text(result.shrinkage)}{whose}"
     return f"{result.architecture}\n{table(result_rows(result), left=2)}{parts}"
 
 

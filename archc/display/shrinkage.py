@@ -11,11 +11,10 @@ def shrinkage_text(shrinkage: Shrinkage) -> str:
     if not shrinkage.scored_images:
         return f"{rows}\nthe classifier is as it was, so their agreement is 100%"
     where = f"{shrinkage.scored_on} image" if shrinkage.scored_on != "all" else "image"
-    agreement = (
-        f"agreement: the same class for {percent(shrinkage.agreement)} of {counted(shrinkage.scored_images, where)}"
-    )
+    images = counted(shrinkage.scored_images, where)
+    agreement = f"agreement: the same class for {percent(shrinkage.agreement)} of {images}"
     if shrinkage.scored_on == "training":
-        agreement += ", which only the full model had learnt, so expect more; --data measures the accuracy"
+        agreement += ", which only the full model had learnt, so expect more on new ones"
     return f"{rows}\n{agreement}"
 
 

@@ -124,11 +124,8 @@ class Embedding(PacksWeights):
                 return (stored.array(side, sum(head.widths), None, dtype=dtype),)
             return tuple(stored.array(f"{side}.{n}", width, None, dtype=dtype) for n, width in enumerate(head.blocks))
 
-        mean, even, odd = (
-            stored.array("mean", head.features),
-            blocks("even"),
-            blocks("odd") if head.has_odd_part else (),
-        )
+        mean = stored.array("mean", head.features)
+        even, odd = blocks("even"), blocks("odd") if head.has_odd_part else ()
         if dtype is np.float32:
             return cls(mean, even, odd)
         return cls.of_steps(mean, even + odd, len(even), stored.array("steps", head.features))
@@ -143,10 +140,15 @@ class KernelClassifier(PacksWeights):
     """scores = k(embedding(features), centres)·weights + bias, with k as in `archc.kernels.similarity`."""
 
     embedding: Embedding
-    centres: ndarray  # embedded training images, in float16
+    centres: ndarray  # embedded training images, unless it is shrunk; in float16
     width: float
     weights: ndarray
     bias: ndarray
+
+    @property
+    def is_shrunk(self) -> bool:
+        """Its centres are then no images."""
+        return self.embedding.steps is not None
 
     def scores(self, features: ndarray, bits: int) -> ndarray:
         return self.scores_of_points(self.embedding(features, bits), bits)

@@ -179,6 +179,8 @@ class Model(Applicable):
         classifier = classifier_of(self)
         if not isinstance(classifier, KernelClassifier):
             cause = "its classifier is linear; fit it with a preset, or a string that ends in Kernel or Blend"
+        elif classifier.is_shrunk:
+            cause = "it has been shrunk; use the full model, and shrink that again"
         elif self.sources is None:
             cause = "its file is of format 1 or 2, with no record of them; fit it again"
         elif not self.sources.complete:

@@ -10,6 +10,7 @@ from archc.heads.learning_curve import CurvePoint, ScorePoint
 from archc.model.model import Model
 from archc.results.evaluations import EVALUATIONS
 from archc.results.scored import Scored
+from archc.results.shrinkage import Shrinkage
 from archc.support.tables import percent
 from archc.support.views import Viewed
 
@@ -18,7 +19,7 @@ _AVERAGED = (
     "accuracy", "balanced_accuracy", "validation_accuracy", "seconds", "accuracy_interval", "accuracy_without_repeats",
     "baseline_accuracy", "validation_balanced_accuracy", "auc", "average_precision",
 )  # fmt: skip
-_OF_ONE_RUN = ("model", "evaluation", "out_of_fold", "learning_curve")
+_OF_ONE_RUN = ("model", "evaluation", "out_of_fold", "learning_curve", "shrinkage")
 
 
 @dataclass(frozen=True, repr=False)
@@ -53,6 +54,7 @@ class Result(Viewed):
     average_precision: float | None = None
     out_of_fold: Any = field(default=None, compare=False)  # of the training images
     learning_curve: list[CurvePoint | ScorePoint] | None = field(default=None, compare=False)
+    shrinkage: Shrinkage | None = field(default=None, compare=False)  # if a size limit made the model smaller
     task: str = "classes"
     scores: dict[str, Any] = field(default_factory=dict)
 
@@ -98,6 +100,8 @@ class Result(Viewed):
         if self.model:
             facts |= {"input": list(self.model.input_shape), "sizes_seen": [list(s[:2]) for s in self.model.sizes_seen]}
             facts |= self.model.assumptions()
+        if self.shrinkage:
+            facts["shrinkage"] = self.shrinkage.to_dict()
         if self.learning_curve:
             facts["learning_curve"] = [point._asdict() for point in self.learning_curve]
         return facts | (self.evaluation.to_dict() if self.evaluation else {})

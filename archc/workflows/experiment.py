@@ -24,6 +24,7 @@ from archc.support.settings import Settings
 from archc.workflows.closer_look import fitted_closely_enough
 from archc.workflows.inputs import DataOptions, Inputs
 from archc.workflows.presets import Recipe, as_recipe
+from archc.workflows.shrink import suited, within
 from archc.workflows.trial import Trial
 
 
@@ -41,6 +42,7 @@ def experiment(
     out_of_fold: bool = False,
     pretrained: bool = True,
     time: str | float | None = None,
+    max_size: str | float | None = None,
     one_model: bool = False,
     progress: bool = False,
     cluster: Any = None,
@@ -53,13 +55,13 @@ def experiment(
     split is scored on a part that is left out, or cross-validated if it is small, and then fitted whole.
     With `out_of_fold`, the result also has the training images' scores from fits without them, and a learning curve.
     """
-    request, inputs = as_recipe(architecture, pretrained, time), Inputs.of(data, labels, options)
+    request, inputs = suited(as_recipe(architecture, pretrained, time), max_size), Inputs.of(data, labels, options)
 
     def run(runtime: Runtime, recipe: Recipe, side: int) -> Result:
         if isinstance(recipe, Architecture) and isinstance(runtime, LocalRuntime):
             shapes(recipe, inputs.sizes(side).shape)  # an impossible network need not wait for the data
         dataset, start, runs = inputs.loaded(runtime, progress, side), perf_counter(), []
-        if one_model and len(dataset.folds) > 1 and fold is None:
+        if (one_model or max_size) and len(dataset.folds) > 1 and fold is None:
             raise SettingsError(f"{dataset.name} gives a model for each of its folds; choose one to keep with --fold")
         aims: dict[str, Any] = {"recall": recall, "false_alarm_rate": false_alarm_rate, "out_of_fold": out_of_fold}
         if recall and dataset.root:  # as the names of its classes were
@@ -73,7 +75,8 @@ def experiment(
         return Result.mean_of(runs)
 
     with runtime_for(cluster, inputs.settings.threads) as runtime:
-        return fitted_closely_enough(request, inputs, train_limit, progress, partial(run, runtime))
+        result = fitted_closely_enough(request, inputs, train_limit, progress, partial(run, runtime))
+    return within(result, max_size, progress)
 
 
 def training_samples(dataset: Dataset, limit: int | None, fold: int | None, seed: int) -> Iterator[tuple[str, Dataset]]:

@@ -19,6 +19,7 @@ from archc.support.settings import Settings
 from archc.workflows.closer_look import fitted_closely_enough
 from archc.workflows.inputs import FOR_PATHS_ONLY, DataOptions, Inputs
 from archc.workflows.presets import Recipe, as_recipe, layers_of
+from archc.workflows.shrink import suited, within
 from archc.workflows.trial import Trial
 
 _OMITTED: Any = ...  # unlike None, which asks for features alone
@@ -36,6 +37,7 @@ def fit(
     false_alarm_rate: float | None = None,
     pretrained: bool = True,
     time: str | float | None = None,
+    max_size: str | float | None = None,
     progress: bool = False,
     cluster: Any = None,
     **options: Any,
@@ -53,14 +55,18 @@ def fit(
     A dict multiplies the odds of the classes that it names. An image counts as often as its `sample_weight` says.
     `recall`, such as {"defect": 0.95}, sets the decision so that this share of a class is found.
     A preset may use a pretrained network, unless `pretrained` is false; with a `time`, such as "2m", and no
-    architecture, the most accurate preset that should finish in it is taken.
+    architecture, the most accurate preset that should finish in it is taken. A model whose file would be over
+    `max_size`, such as "10MB", is shrunk to that.
     `cluster` is a Dask `Client`, a scheduler's address, or "local:N"; images may be Dask or Zarr arrays.
     The other options are `seed`, `threads`, `memory`, `optimize` and `cache`.
     """
     if labels is _OMITTED and options.get("task") != "anomaly":
         raise SettingsError('fit needs the images\' labels; pass None for features alone, or task="anomaly"')
     labels = None if labels is _OMITTED else labels
-    request, inputs = as_recipe(architecture, pretrained, time), Inputs.of_pair(images, labels, options)
+    request, inputs = (
+        suited(as_recipe(architecture, pretrained, time), max_size),
+        Inputs.of_pair(images, labels, options),
+    )
     if labels is None and options.get("task") != "anomaly" and needs_labels(request):
         raise DataError("a preset, or a network with a Fisher C, needs labels")
 
@@ -75,7 +81,8 @@ def fit(
             return trial.run(recipe, labels is not None)
 
     with runtime_for(cluster, inputs.settings.threads) as runtime:
-        model = fitted_closely_enough(request, inputs, None, progress, partial(run, runtime)).model
+        result = fitted_closely_enough(request, inputs, None, progress, partial(run, runtime))
+    model = within(result, max_size, progress).model
     assert model is not None
     return model
 

@@ -12,10 +12,11 @@ from archc.errors import SettingsError
 from archc.heads.blurring import blurred
 from archc.heads.classifiers import KernelClassifier
 from archc.heads.shrinking import Shrinking
-from archc.model.applying import classifier_of
+from archc.model.applying import classifier_of, predict_together
 from archc.model.file import file_size
 from archc.model.model import Model
 from archc.results.evaluation import Evaluation
+from archc.results.result import Result
 from archc.results.shrinkage import Measures, Shrinkage
 from archc.runtimes.local import LocalRuntime
 from archc.support.arguments import public
@@ -24,13 +25,15 @@ from archc.support.threads import blas_threads
 from archc.support.units import format_bytes, parse_bytes, round_up
 from archc.workflows.evaluate import data_options_of, evaluate
 from archc.workflows.inputs import FOR_FITS_ONLY, DataOptions, Inputs, refuse
+from archc.workflows.presets import Recipe, Request
 
 _BYTES_OF_NAMES = 1000  # that the file's index may gain
 _SECONDS = 30  # a first guess, which the pace corrects
 _TIMED_IMAGES = 64
+_LEAST_FOR_A_NETWORK = 60_000_000  # bytes: the presets' take up to 53 MB
 
 
-@public(DataOptions, without=(*FOR_FITS_ONLY, "target_names", "task"))
+@public(DataOptions, without=(*FOR_FITS_ONLY, "target_names"))
 def shrink(
     model: Model, max_size: str | float, data: Any = None, labels: Any = None, *, progress: bool = False, **options: Any
 ) -> Shrinkage:
@@ -44,25 +47,55 @@ def shrink(
     if data is None:
         refuse([name for name, value in options.items() if value], options, "goes with data to score on")
     else:
-        inputs = Inputs.of(data, labels, options | data_options_of(model))
+        inputs = Inputs.of(data, labels, options | data_options_of(model, options.get("task")))
         dataset = inputs.loaded(LocalRuntime(model.settings.threads), progress, preprocessing=model.file_preprocessing)
     small, answers = _shrunk(model, parse_bytes(max_size), progress)
-    sizes, scored_on = [_sizes_of(each) for each in (model, small)], "training"
+    agreement, count = (float(np.mean(answers[0] == answers[1])), len(answers[0])) if answers else (1.0, 0)
+    shrinkage = Shrinkage(small, _sizes_of(model), _sizes_of(small), agreement, "training", count, 0)
     if dataset:
-        # Both are judged without the images of the fit, which only the large model remembers.
         large = evaluate(model, dataset)
-        new = np.ones(len(large.split), bool) if large.leading is large else ~large.repeats
-        both = [large.leading, evaluate(small, dataset).take(new)]
-        sizes = [_scored(*each) for each in zip(sizes, (model, small), both, strict=True)]
-        answers, scored_on = [each.predictions.labels for each in both], large.scored_on
-    agreement = float(np.mean(answers[0] == answers[1])) if answers else 1.0
-    return Shrinkage(small, *sizes, agreement, scored_on, len(answers[0]) if answers else 0, perf_counter() - start)
+        scored = replace(evaluate(small, dataset), repeats=large.repeats)
+        if large.leading is not large:  # only the large model remembers the images of the fit
+            large, scored = large.without_repeats, scored.without_repeats
+        shrinkage = _compared(shrinkage, model, large, scored)
+    return replace(shrinkage, seconds=perf_counter() - start)
+
+
+def suited(recipe: Recipe, max_size: str | float | None) -> Recipe:
+    """A preset goes without a pretrained network that the size has no room for."""
+    is_tight = max_size is not None and parse_bytes(max_size) < _LEAST_FOR_A_NETWORK
+    return recipe._replace(pretrained=False) if is_tight and isinstance(recipe, Request) else recipe
+
+
+def within(result: Result, max_size: str | float | None, progress: bool) -> Result:
+    """Its model is shrunk if it is larger. Test images then score the small one; left-out images cannot."""
+    model, large = result.model, result.evaluation
+    if max_size is None or model is None or file_size(model) <= parse_bytes(max_size):
+        return result
+    shrinkage = shrink(model, max_size, progress=progress)
+    result = replace(result, model=shrinkage.model).with_stage("shrinking", shrinkage.seconds)
+    if large is None or large.scored_on != "test":
+        return replace(result, shrinkage=shrinkage)
+    runtime = LocalRuntime(model.settings.threads)
+    small = replace(large, predictions=predict_together([shrinkage.model], large.split.images, runtime)[0])
+    return replace(result.scored(small), shrinkage=_compared(shrinkage, model, large, small))
+
+
+def _compared(shrinkage: Shrinkage, model: Model, large: Evaluation, small: Evaluation) -> Shrinkage:
+    return replace(
+        shrinkage,
+        before=_scored(shrinkage.before, model, large),
+        after=_scored(shrinkage.after, shrinkage.model, small),
+        agreement=float(np.mean(large.predictions.labels == small.predictions.labels)),
+        scored_on=large.scored_on,
+        scored_images=len(large.split),
+    )
 
 
 def _shrunk(model: Model, limit: int, shown: bool) -> tuple[Model, list[ndarray]]:
     """With both models' answers on some training images, unless the classifier stays as it is."""
     large, familiarity = classifier_of(model), model.familiarity
-    if is_shrunk := isinstance(large, KernelClassifier) and large.embedding.steps is not None:
+    if is_shrunk := isinstance(large, KernelClassifier) and large.is_shrunk:
         bare = model
     else:
         bare = replace(model, sources=None, seen=None, familiarity=familiarity and blurred(familiarity), stages={})

@@ -16,6 +16,7 @@ ARCHITECTURES = {
     "linear": "Km(3,8)-AP(3,2)-C(2,6)-R2-AP2",
     "kernel": "Flip-Wk(3,8)-R2(0.25)-Tap(GP2-Pow(0.5))-Rand(2,4)-MP2 + Cut(1,4)-R2-AP1-Kernel(12)",
     "blend": "Size(8)-Turn-Wk(3,4)-R2-Spread + VFlip-Wk(3,8)-R2-Tap(Top(2))-GP2 + Grey-MP1-Blend(8)",
+    "shrunk": "Flip-Wk(3,8)-R2-GP2 + Cut(1,4)-R2-AP1-Blend",
 }
 
 labels = np.arange(66) % 12 % 10 // 4 * (np.arange(66) < 40)  # lopsided
@@ -25,6 +26,7 @@ for name, architecture in ARCHITECTURES.items():
         continue
     names = np.array(["across", "slanted", "upright"])[labels[6:]]
     model = archc.fit(architecture, images[6:], names, recall={"slanted": 0.9}, cache=False)
+    model = archc.shrink(model, "1MB").model if name == "shrunk" else model
     model.save(path)
     expected = model.predictions(images[:6])
     pinned = {"probabilities": expected.class_probabilities, "labels": expected.labels, "novelty": expected.novelty}
