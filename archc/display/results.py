@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from archc.display.scores import model_rows, parts_text, score_rows
+from archc.display.shrinkage import shrinkage_text
 from archc.display.tasks import WORDS
 from archc.display.tasks.words import Row
 from archc.errors import SettingsError

@@ -17,9 +17,10 @@ from archc.support.units import spans
 
 _MOST_CENTRES, _IMAGES_FOR_A_CENTRE = 2000, 4
 _FEWEST_AXES, _CENTRES_FOR_A_CLASS = 32, 2
-_MOST_WORK = 512 * 2000 * 50_000  # axes × centres × points, which take about a minute on two cores
+_MOST_WORK = 512 * 2000 * 50_000  # axes × centres × points, which take under two minutes on two cores
 _FEWEST_POINTS, _MOST_POINTS = 4000, 60_000
 _MOST_HELD_OUT = 2000
+_ODD_WORTH = 0.4  # the kernel sees what a mirror negates only in the second order
 
 
 class Shrunk(NamedTuple):
@@ -33,8 +34,7 @@ class Shrinking:
 
     @property
     def least_bytes(self) -> int:
-        centres = min(_CENTRES_FOR_A_CLASS * len(self.large.bias), self._most_centres)
-        return int(self._bytes(centres)[min(_FEWEST_AXES, len(self._ranked)) - 1])
+        return int(self._bytes(self._fewest_centres)[min(_FEWEST_AXES, len(self._ranked)) - 1])
 
     def to(self, room: int, seed: int, threads: int, report: Callable[[float], None]) -> Shrunk:
         """With so many bytes for the axes, the centres and their weights."""
@@ -50,7 +50,9 @@ class Shrinking:
         points = unit_rows(points[:, columns].astype(np.float32))
         whole = ReducedSet(points, np.vstack(scores), embedding.even_axes, large.width, threads)
         rest = replace(whole, points=points[held_out:], scores=whole.scores[held_out:])
-        centres = rest.centres(count, random, lambda done: report(0.3 + 0.65 * done)).astype(np.float16)
+        centres = rest.centres(min(count, len(rest.points)), seed, lambda done: report(0.3 + 0.65 * done)).astype(
+            np.float16
+        )
         trial, final = (
             KernelClassifier(embedding, centres, large.width, *each.solved(centres.astype(np.float32)))
             for each in (rest, whole)
@@ -60,8 +62,8 @@ class Shrinking:
     def _sizes(self, room: int) -> tuple[int, int]:
         """Of the axes and the centres. Both shrink by the same factor from what is of any use."""
         points = min(max(len(self.large.centres), _FEWEST_POINTS), _MOST_POINTS)
-        most = min(len(self._ranked), _MOST_WORK // (points * self._most_centres))
-        least = min(_FEWEST_AXES, most), min(_CENTRES_FOR_A_CLASS * len(self.large.bias), self._most_centres)
+        most = min(len(self._ranked), max(_MOST_WORK // (points * self._most_centres), _FEWEST_AXES))
+        least = min(_FEWEST_AXES, most), self._fewest_centres
         for share in np.geomspace(1, 0.001, 300):
             axes, centres = max(round(share * most), least[0]), max(round(share * self._most_centres), least[1])
             if self._bytes(centres)[axes - 1] <= room:
@@ -76,13 +78,19 @@ class Shrinking:
 
     @property
     def _most_centres(self) -> int:
-        return int(np.clip(len(self.large.centres) // _IMAGES_FOR_A_CENTRE, 1, _MOST_CENTRES))
+        return max(min(len(self.large.centres) // _IMAGES_FOR_A_CENTRE, _MOST_CENTRES), self._fewest_centres)
+
+    @property
+    def _fewest_centres(self) -> int:
+        return _CENTRES_FOR_A_CLASS * len(self.large.bias)
 
     @cached_property
     def _ranked(self) -> ndarray:
         """The axes, by how much the centres vary along them."""
         sample = self.large.centres[:: -(-len(self.large.centres) // _FEWEST_POINTS)].astype(np.float32)
-        return np.argsort(-np.square(sample).mean(0), kind="stable")
+        worth = np.square(sample).mean(0)
+        worth[self.large.embedding.even_axes :] *= _ODD_WORTH
+        return np.argsort(-worth, kind="stable")
 
 
 def _mixtures(points: ndarray, random: np.random.Generator) -> ndarray:

@@ -11,6 +11,7 @@ import numpy as np
 from numpy import ndarray
 from scipy import linalg
 
+from archc.data import stratified_sample
 from archc.kernels.similarity import dot_products, gaussian
 from archc.solvers.lbfgs import Evaluation, RidgePath
 from archc.solvers.windows import unit_rows
@@ -33,8 +34,8 @@ class ReducedSet:
     width: float
     threads: int
 
-    def centres(self, count: int, random: np.random.Generator, report: Callable[[float], None]) -> ndarray:
-        path = RidgePath(self._evaluated, self._local_means(count, random))
+    def centres(self, count: int, seed: int, report: Callable[[float], None]) -> ndarray:
+        path = RidgePath(self._evaluated, self._local_means(count, seed))
         scale = np.float32(_FIRST_STEP * np.sqrt(count) / (np.linalg.norm(path.here.gradient) or 1))
         for step in range(STEPS):
             report(step / STEPS)
@@ -89,13 +90,15 @@ class ReducedSet:
     def _kernel(self, points: ndarray, centres: ndarray) -> ndarray:
         return gaussian(self.width, *dot_products(points, centres, self.even))
 
-    def _local_means(self, count: int, random: np.random.Generator) -> ndarray:
-        """Each of the neighbours of a point drawn at random, mirrored to face its way."""
-        seeds = self.points[random.choice(len(self.points), count, replace=False)]
-        neighbours, means = min(max(len(self.points) // count, _FEWEST_NEIGHBOURS), len(self.points)), []
-        for rows in spans(count, _BLOCK // 8):
-            for even, odd in zip(*dot_products(seeds[rows], self.points, self.even), strict=True):
-                nearest = np.argpartition(even + np.abs(odd), -neighbours)[-neighbours:]
+    def _local_means(self, count: int, seed: int) -> ndarray:
+        """Each of a seed's neighbours with the same answer, mirrored to face its way."""
+        answers, means = self.scores.argmax(1), []
+        strata = answers if count >= len(np.unique(answers)) else np.zeros_like(answers)
+        seeds = stratified_sample(strata, count, seed)
+        neighbours = max(len(self.points) // count, _FEWEST_NEIGHBOURS)
+        for rows in (seeds[span] for span in spans(count, _BLOCK // 8)):
+            for row, even, odd in zip(rows, *dot_products(self.points[rows], self.points, self.even), strict=True):
+                nearest = np.argpartition(even + np.abs(odd) + 2 * (answers == answers[row]), -neighbours)[-neighbours:]
                 kept, negated = np.split(self.points[nearest], [self.even], 1)
                 means.append(np.r_[kept.sum(0), np.sign(odd[nearest]) @ negated])
         return unit_rows(np.array(means))
