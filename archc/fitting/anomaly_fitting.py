@@ -52,15 +52,12 @@ class SampleCells(_OnImages):
 
     def __call__(self, shard: Shard, rows: ndarray) -> Totals:
         tiles = [[*self._cells(iter(maps), shard.numbers[rows[part]])] for part, maps in shard.maps(self.program, rows)]
-        return shard.to_collect(
-            rows, **{f"cells {n}": np.concatenate(own) for n, own in enumerate(zip(*tiles, strict=True))}
-        )
+        by_output = map(np.concatenate, zip(*tiles, strict=True))
+        return shard.to_collect(rows, **{f"cells {index}": cells for index, cells in enumerate(by_output)})
 
     def _cells(self, maps: Iterator[ndarray], numbers: ndarray) -> Iterator[ndarray]:
         for output in self.head.outputs:
-            count = min(
-                cell_sizes.cells_of(output), -(-cell_sizes.sampled_cells(self.head, output) // len(self.numbers))
-            )
+            count = cell_sizes.sampled_of_each(self.head, output, len(self.numbers))
             cells = np.hstack([next(maps).reshape(len(numbers), -1, output.shape.channels) for _ in output.chains])
             yield cells[np.arange(len(cells))[:, None], sampling.positions(self.seed, numbers, count, cells.shape[1])]
 

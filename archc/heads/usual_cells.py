@@ -62,9 +62,8 @@ class UsualCells(PacksWeights):
         apart = graph.op("Gemm", points, stored, squares(stored), alpha=-2.0, transB=1)
         nearest = graph.op("GatherElements", apart, graph.op("TopK", apart, [NEIGHBOURS], largest=0, outputs=2), axis=1)
         own = graph.op("Mul", squares(points), 1 + _FROM_THE_MEAN)
-        return graph.op(
-            "Sqrt", graph.op("Relu", graph.op("Sum", graph.op("ReduceMean", nearest, [1], keepdims=0), own, off))
-        )
+        total = graph.op("Sum", graph.op("ReduceMean", nearest, [1], keepdims=0), own, off)
+        return graph.op("Sqrt", graph.op("Relu", total))
 
     def store(self, stem: str) -> dict[str, ndarray]:
         return {stem + field.name: getattr(self, field.name) for field in fields(self)}

@@ -30,6 +30,11 @@ def sampled_images(head: Head, images: int) -> int:
     return min(images, MOST_SCORED_IMAGES, max(needed, _USUAL_SAMPLED_IMAGES))
 
 
+def sampled_of_each(head: Head, output: Output, images: int) -> int:
+    """The cells that each of so many sampled images gives."""
+    return min(cells_of(output), -(-sampled_cells(head, output) // images))
+
+
 def cells_of(output: Output) -> int:
     """In all views of one image."""
     return output.shape.height * output.shape.width * len(output.chains)

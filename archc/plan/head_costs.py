@@ -1,5 +1,7 @@
 """What it costs to fit and apply each kind of classifier."""
 
+import math
+
 from archc.language import Blend, CappedKernel, Kernel, Logit, Nearest, Ridge
 from archc.plan import cell_sizes, sizes
 from archc.plan.costs import CALL, MEMORY_BYTE, PASS, Cost, Estimate, eigenvectors, products
@@ -27,15 +29,7 @@ def classifier_parameters(head: Head, problem: Problem) -> int:
 def scoring_cost(head: Head, problem: Problem) -> Cost:
     """For one image, beside its features."""
     if head.keeps_cells:
-        each = (
-            (
-                products(_usual_weights(head, o, problem))
-                + Cost(0, 6 * PASS * (_stored_cells(head, o, problem) + o.shape.channels))
-            )
-            * cell_sizes.cells_of(o)
-            for o in head.outputs
-        )
-        return sum(each, Cost())
+        return sum((_distance_cost(head, own, problem) * cell_sizes.cells_of(own) for own in head.outputs), Cost())
     centres = head.centres(problem.images)
     return _similarity_cost(head, problem) * centres if centres else Cost()
 
@@ -112,23 +106,21 @@ def _usual_weights(head: Head, output: Output, problem: Problem) -> int:
     return min(cell_sizes.word_of(head).axes, channels) * (channels + _stored_cells(head, output, problem))
 
 
+def _distance_cost(head: Head, output: Output, problem: Problem) -> Cost:
+    """Of one cell."""
+    passes = 6 * (_stored_cells(head, output, problem) + output.shape.channels)
+    return products(_usual_weights(head, output, problem)) + Cost(0, passes * PASS)
+
+
 def _nearest(head: Head, problem: Problem) -> Estimate:
     """Without the maps, which its stage computes too."""
-    images, fits = cell_sizes.sampled_images(head, problem.images), cell_sizes.FOLDS + 1
-    scored, axes = min(problem.images, cell_sizes.MOST_SCORED_IMAGES), cell_sizes.word_of(head).axes
-    samples = [
-        (min(cell_sizes.sampled_cells(head, o) + images, images * cell_sizes.cells_of(o)), o.shape.channels)
-        for o in head.outputs
-    ]
-    solving = (
-        _axes(rows, width, min(axes, width)) + Cost(0, 30 * MEMORY_BYTE * rows * width) for rows, width in samples
-    )
-    values, (rows, columns) = [rows * width for rows, width in samples], cell_sizes.heat_grid(head)
-    memory = (
-        4 * sum(values)
-        + 16 * max(values)
-        + 8 * fits * classifier_parameters(head, problem)
-        + 16 * scored * rows * columns * len(samples)
-    )
-    band = 4 * 96 * cell_sizes.word_of(head).cells
-    return Estimate(sum(solving, Cost()) * fits + scoring_cost(head, problem) * scored, memory, band)
+    word, images = cell_sizes.word_of(head), cell_sizes.sampled_images(head, problem.images)
+    scored, fits = min(problem.images, cell_sizes.MOST_SCORED_IMAGES), cell_sizes.FOLDS + 1
+    cost, samples = scoring_cost(head, problem) * scored, []
+    for output in head.outputs:
+        rows, width = images * cell_sizes.sampled_of_each(head, output, images), output.shape.channels
+        cost += (_axes(rows, width, min(word.axes, width)) + Cost(0, 30 * MEMORY_BYTE * rows * width)) * fits
+        samples.append(4 * rows * width)
+    heat = 16 * scored * math.prod(cell_sizes.heat_grid(head)) * len(head.outputs)
+    memory = sum(samples) + 4 * max(samples) + 8 * fits * classifier_parameters(head, problem) + heat
+    return Estimate(cost, memory, 400 * word.cells)  # a thread has a band of distances
