@@ -10,7 +10,7 @@ from sklearn import metrics
 
 import archc
 from archc.data import Split
-from archc.model.predictions import Predictions
+from archc.heads.predictions import Predictions
 from archc.results.evaluation import Evaluation
 
 KERNEL = "Wk(3,8)-R2-AP1-Kernel(8)"

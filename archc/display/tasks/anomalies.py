@@ -30,7 +30,7 @@ class AnomalyWords(Words):
         if evaluation.pixel_auroc is not None:
             yield "pixel AUROC", f"{ratio(evaluation.pixel_auroc)}, with {counted(evaluation.masked_images, 'mask')}"
         elif evaluation.defects:
-            yield "pixel AUROC", "not measured: no defect has a mask"
+            yield "pixel AUROC", "not measured: no mask marks a defect"
         yield "defects found", _flagged(evaluation.defects, "image") if evaluation.defects else _NONE.format("a defect")
         alarms = _flagged(evaluation.good, "good image") if evaluation.good else _NONE.format("a good part")
         yield "false alarms", alarms + ", which also set the threshold" * (evaluation.scored_on == "cross-validation")
