@@ -133,6 +133,7 @@ def test_what_makes_no_sense_is_refused(case, tmp_path):
         ("predict", case.model, case.images[0], "--top", 2),
         ("predict", case.model, case.images[0], "--why", tmp_path / "why.html", "--top", 2),
         ("eval", case.model, "--data", case.data, "--task", "classes"),
+        ("shrink", case.model, "--max-size", "1kB", "--out", tmp_path / "new.archc"),
         ("update", case.model, "--add", case.data, "--out", tmp_path / "new.archc"),
         *([(*fit, "--false-alarm-rate", "1%")] if case.task != "anomaly" else []),
     ]

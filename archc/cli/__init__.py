@@ -31,7 +31,7 @@ def archc() -> None:
 
 for command in (
     data.data, audit.audit, fit.fit, predict.predict, evaluate.evaluate, update.update, shrink.shrink,
-    export.export,    explain.explain, sweep.sweep, cache.cache, completion.completion,
+    export.export, explain.explain, sweep.sweep, cache.cache, completion.completion,
 ):  # fmt: skip
     archc.add_command(command)
 
