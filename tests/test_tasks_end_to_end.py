@@ -12,6 +12,7 @@ from task_data import LEADING, STRINGS, WRITERS
 
 import archc
 from archc.fitting.executor import Executor
+from archc.results import anomaly_evaluation
 
 GOOD_ENOUGH = {"number": ("r2", 0.8), "labels": ("mean_average_precision", 0.95), "anomaly": ("auroc", 0.9)}
 COLUMNS = {
@@ -174,6 +175,13 @@ def test_defects_outside_a_test_split_rank_a_sweep(tmp_path):
     assert [row.architecture for row in rows] == [f"{STRINGS['anomaly']}-Nearest", "AP1-Nearest"]
     assert rows[0].validation_score == archc.experiment(STRINGS["anomaly"], parts, task="anomaly").auroc
     assert re.findall("<th>(test|validation)</th>", rows._repr_html_()) == ["validation"]
+
+
+def test_the_masks_are_scored_once(tmp_path, monkeypatch):
+    calls = []
+    monkeypatch.setattr(anomaly_evaluation, "pixel_auroc", lambda *given: calls.append(given) or 0.5)
+    facts = facts_of("fit", STRINGS["anomaly"], "--data", WRITERS["anomaly"](tmp_path, 10, 2))
+    assert (facts["pixel_auroc"], len(calls)) == (0.5, 1)
 
 
 def test_a_sample_may_be_smaller_than_the_derived_classes(tmp_path):

@@ -58,6 +58,12 @@ class Scored(Viewed, Generic[Said]):
         split, predictions = self.split.take(rows), self.predictions.take(rows)
         return replace(self, split=split, predictions=predictions, repeats=None, data=None)
 
+    def with_data(self, data: Inventory) -> Self:
+        """It keeps the scores that were computed, some of which take a reading of all masks."""
+        other = replace(self)
+        vars(other).update(vars(self), data=data)
+        return other
+
     @cached_property
     def without_repeats(self) -> Self | None:
         """None if no image is new, or the model cannot tell."""

@@ -69,7 +69,7 @@ def experiment(
         for name, part in training_samples(dataset, train_limit, fold, inputs.settings.seed):
             with closing(Trial.of(name, part, class_weight, runtime, inputs.settings, progress, **aims)) as trial:
                 result = trial.run(recipe) if dataset.test else trial.run_without_test(recipe)
-            evaluation = result.evaluation and replace(result.evaluation, data=part.inventory)
+            evaluation = result.evaluation and result.evaluation.with_data(part.inventory)
             runs.append(replace(result, seconds=perf_counter() - start, evaluation=evaluation))
             start = perf_counter()
         return Result.mean_of(runs)
