@@ -12,6 +12,7 @@ from numpy import ndarray
 from scipy import linalg
 
 from archc.data import stratified_sample
+from archc.kernels.rows import add_to_groups
 from archc.kernels.similarity import dot_products, gaussian
 from archc.solvers.lbfgs import Evaluation, RidgePath
 from archc.solvers.windows import unit_rows
@@ -21,7 +22,8 @@ from archc.support.units import spans
 STEPS = 16
 _PENALTY = 0.02
 _JITTER = 3e-7  # of the trace: more than float32's rounding takes from an eigenvalue
-_FEWEST_NEIGHBOURS = 4
+_ROUNDS = 4  # of k-means, which gives the first centres
+_PULL_TO_ALL = 3  # in points, so that a cluster of one is not that image
 _FIRST_STEP = 0.05  # that a centre typically moves
 _BLOCK = 1024
 
@@ -35,7 +37,7 @@ class ReducedSet:
     threads: int
 
     def centres(self, count: int, seed: int, report: Callable[[float], None]) -> ndarray:
-        path = RidgePath(self._evaluated, self._local_means(count, seed))
+        path = RidgePath(self._evaluated, self._clusters(count, seed))
         scale = np.float32(_FIRST_STEP * np.sqrt(count) / (np.linalg.norm(path.here.gradient) or 1))
         for step in range(STEPS):
             report(step / STEPS)
@@ -90,18 +92,30 @@ class ReducedSet:
     def _kernel(self, points: ndarray, centres: ndarray) -> ndarray:
         return gaussian(self.width, *dot_products(points, centres, self.even))
 
-    def _local_means(self, count: int, seed: int) -> ndarray:
-        """Each of a seed's neighbours with the same answer, mirrored to face its way."""
-        answers, means = self.scores.argmax(1), []
-        strata = answers if count >= len(np.unique(answers)) else np.zeros_like(answers)
-        seeds = stratified_sample(strata, count, seed)
-        neighbours = max(len(self.points) // count, _FEWEST_NEIGHBOURS)
-        for rows in (seeds[span] for span in spans(count, _BLOCK // 8)):
-            for row, even, odd in zip(rows, *dot_products(self.points[rows], self.points, self.even), strict=True):
-                nearest = np.argpartition(even + np.abs(odd) + 2 * (answers == answers[row]), -neighbours)[-neighbours:]
-                kept, negated = np.split(self.points[nearest], [self.even], 1)
-                means.append(np.r_[kept.sum(0), np.sign(odd[nearest]) @ negated])
-        return unit_rows(np.array(means))
+    def _clusters(self, count: int, seed: int) -> ndarray:
+        """Of the points with each answer apart, or of all if there are more answers than clusters."""
+        answers = self.scores.argmax(1)
+        answers = answers if count >= len(np.unique(answers)) else np.zeros_like(answers)
+        seeds = np.isin(np.arange(len(answers)), stratified_sample(answers, count, seed))
+
+        def of_answer(answer: int) -> ndarray:
+            return _k_means(self.points[answers == answer], self.points[seeds & (answers == answer)], self.even)
+
+        return np.vstack(list(in_order(of_answer, np.unique(answers[seeds]), self.threads)))
 
     def _each_block(self, function: Callable[[slice], Any]) -> Iterator[Any]:
         return in_order(function, spans(len(self.points), _BLOCK), self.threads)
+
+
+def _k_means(points: ndarray, centres: ndarray, even: int) -> ndarray:
+    """A point counts as it or its mirror image lies nearer. All centres also take in a little of the mean of all."""
+    usual = _PULL_TO_ALL * np.r_[points[:, :even].mean(0), np.zeros(points.shape[1] - even, np.float32)]
+    for _ in range(_ROUNDS):
+        sums = np.tile(usual, (len(centres), 1))
+        for block in (points[rows].copy() for rows in spans(len(points), _BLOCK)):
+            kept, negated = dot_products(block, centres, even)
+            nearest = (kept + np.abs(negated)).argmax(1)
+            block[:, even:] *= np.sign(negated[np.arange(len(block)), nearest, None])
+            add_to_groups(block, np.ones(len(block), np.float32), nearest, sums)
+        centres = unit_rows(sums)
+    return centres
