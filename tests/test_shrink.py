@@ -61,7 +61,7 @@ def test_it_keeps_the_thresholds_and_the_flag_but_no_image():
     assert small.unfamiliar(TEST[0]).mean() < 0.03
     assert small.unfamiliar(np.concatenate([0 * other, other])).all()
     points = small.classifier.embedding(small.transform(IMAGES), 32)
-    assert (np.abs(points) @ np.abs(small.classifier.centres.T)).max() < 0.99
+    assert np.linalg.norm(points[:, None] - small.classifier.centres, axis=2).min() > 0.1
     new, old = (each.familiarity.references.sketches.astype(float) for each in (small, model))
     assert np.square(new[:, None] - old).sum(2).min() > 0.01
     assert (small.sources, small.seen, small.familiarity.references.hashes.any()) == (None, None, False)
