@@ -94,3 +94,8 @@ def test_the_commands(tmp_path):
 def test_a_preset_leaves_out_a_network_that_has_no_room():
     images, labels = striped_set(24, shape=(50, 50, 1))
     assert "Dino" not in str(archc.fit(None, images, labels, max_size="10MB").architecture)
+
+
+def test_a_size_for_another_task_is_refused_before_the_fit():
+    with pytest.raises(archc.SettingsError, match="needs the task classes"):
+        archc.fit(KERNEL, IMAGES, LABELS + 0.5, max_size="1GB")

@@ -55,7 +55,8 @@ def experiment(
     split is scored on a part that is left out, or cross-validated if it is small, and then fitted whole.
     With `out_of_fold`, the result also has the training images' scores from fits without them, and a learning curve.
     """
-    request, inputs = suited(as_recipe(architecture, pretrained, time), max_size), Inputs.of(data, labels, options)
+    request, inputs = as_recipe(architecture, pretrained, time), Inputs.of(data, labels, options)
+    request = suited(request, max_size, inputs)
 
     def run(runtime: Runtime, recipe: Recipe, side: int) -> Result:
         if isinstance(recipe, Architecture) and isinstance(runtime, LocalRuntime):

@@ -63,8 +63,8 @@ def fit(
     if labels is _OMITTED and options.get("task") != "anomaly":
         raise SettingsError('fit needs the images\' labels; pass None for features alone, or task="anomaly"')
     labels = None if labels is _OMITTED else labels
-    request = suited(as_recipe(architecture, pretrained, time), max_size)
-    inputs = Inputs.of_pair(images, labels, options)
+    request, inputs = as_recipe(architecture, pretrained, time), Inputs.of_pair(images, labels, options)
+    request = suited(request, max_size, inputs)
     if labels is None and options.get("task") != "anomaly" and needs_labels(request):
         raise DataError("a preset, or a network with a Fisher C, needs labels")
 

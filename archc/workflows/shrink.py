@@ -61,9 +61,13 @@ def shrink(
     return replace(shrinkage, seconds=perf_counter() - start)
 
 
-def suited(recipe: Recipe, max_size: str | float | None) -> Recipe:
+def suited(recipe: Recipe, max_size: str | float | None, inputs: Inputs) -> Recipe:
     """A preset goes without a pretrained network that the size has no room for."""
-    is_tight = max_size is not None and parse_bytes(max_size) < _LEAST_FOR_A_NETWORK
+    if max_size is None:
+        return recipe
+    if (task := inputs.sizes(0).task) != "classes":
+        raise SettingsError(f"a size limit needs the task classes, but this data's is {task}")
+    is_tight = parse_bytes(max_size) < _LEAST_FOR_A_NETWORK
     return recipe._replace(pretrained=False) if is_tight and isinstance(recipe, Request) else recipe
 
 

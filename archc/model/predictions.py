@@ -1,3 +1,0 @@
-from archc.heads.predictions import Predictions
-
-__all__ = ["Predictions"]
