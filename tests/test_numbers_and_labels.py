@@ -11,6 +11,7 @@ from archc.errors import SettingsError
 from archc.heads import kernel
 from archc.model.heat_maps import heat_maps
 from archc.solvers.figures import average_precisions, r2
+from archc.solvers.stacking import fit_bumps
 
 FEATURES = "Wk(3,8)-R2-GP3 + GP4"
 KERNEL = f"{FEATURES}-Kernel"
@@ -80,6 +81,21 @@ def test_intervals_follow_the_value_and_stay_possible():
     assert widths[large].mean() > 2 * widths[~large].mean()
     for part in (large, ~large):
         assert coverage(said.take(part), test[part, None]) == pytest.approx(0.9, abs=0.06)
+
+
+@pytest.mark.parametrize("parts_tell", [True, False])
+def test_the_second_regression_finds_only_what_is_there(parts_tell):
+    random = np.random.default_rng(0)
+    scores, groups = np.repeat(random.normal(size=(600, 3)), 3, 0), np.arange(1800) // 3
+    hidden = parts_tell * np.abs(scores[:, 1])
+    truth = scores[:, 0] + hidden + random.normal(0, 0.2, 600)[groups]
+    values = fit_bumps(scores, truth, groups, np.ones(1800))[-1]
+    assert 0.19 < (truth - values).std() < (0.35 if parts_tell else 0.21)
+
+
+def test_intervals_hold_with_fewer_images_than_axes():
+    model = archc.fit("best", IMAGES[:120], NUMBERS[:120])
+    assert coverage(model.predictions(NEW), NEW_NUMBERS).mean() > 0.83
 
 
 def test_repeats_do_not_narrow_the_intervals():

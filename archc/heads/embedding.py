@@ -9,12 +9,14 @@ from numpy import ndarray
 from archc.execution.feature_tasks import Sample
 from archc.execution.shard import Shard, Totals
 from archc.heads.classifiers import Embedding
+from archc.heads.columns import Columns
 from archc.heads.features import Features
 from archc.language import Kernel
 from archc.plan.sizes import embedding_rows
 from archc.solvers.axes import principal_axes
 
 _NOISE_MULTIPLE = 3.5  # in the floor, so that only axes that stand well above the sample's noise are evened out
+_SPARE_AXES = 128
 _ODD_WEIGHT = 0.6  # what a mirror negates is mostly pose, which says less about the class
 
 
@@ -41,7 +43,21 @@ def fit_embedding(features: Features) -> Embedding:
         most, weight = (classifier.axes, 1.0) if index < count else (-(-classifier.axes // 2), _ODD_WEIGHT)
         variances, axes = principal_axes(np.ascontiguousarray(sample[:, start:stop]), most)
         floor = features.targets.whitening_floor + _NOISE_MULTIPLE * len(axes) / len(sample)
+        if isinstance(features.targets, Columns) and len(sample) <= most:
+            variances, axes = _with_the_rest(variances, axes, features.seed)
         matrices.append(weight * (factor[start:stop, None] * axes / np.sqrt(variances + np.float32(floor))))
         lengths[index % count] += weight**2 * (variances / (variances + floor)).sum()
     gains = np.sqrt((lengths[0] or 1) / np.where(lengths > 0, lengths, 1), dtype=np.float32)
     return Embedding(mean, tuple(matrices[:count]), tuple(matrices[count:])).scaled(gains)
+
+
+def _with_the_rest(variances: ndarray, axes: ndarray, seed: int) -> tuple[ndarray, ndarray]:
+    """Adds random axes that measure how far a point lies off the others.
+
+    Few training images lie wholly on their own axes. A new one would lose length, and then seem more like them all
+    than one that is left out does, whose scores set the intervals and thresholds.
+    """
+    spare = len(axes) - len(variances)
+    draws = np.random.default_rng(seed).standard_normal((len(axes), min(spare, _SPARE_AXES)), np.float32)
+    rest = np.linalg.qr(draws - axes @ (axes.T @ draws))[0] * np.float32(spare / max(draws.shape[1], 1)) ** 0.5
+    return np.pad(variances, (0, rest.shape[1])), np.hstack([axes, rest])

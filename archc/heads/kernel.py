@@ -20,6 +20,7 @@ from archc.solvers.windows import unit_rows
 from archc.support.threads import in_order
 
 _TRIAL_TOLERANCE = 0.15
+_LEAST_PENALTY_FOR_A_POINT = 5e-6  # with less, conjugate gradients in float32 stall short of a number's tolerance
 
 
 class KernelFit:
@@ -89,9 +90,9 @@ class KernelFit:
         if isinstance(self._ridge, DirectRidge):
             outputs = self._ridge.outputs_without(groups[originals], wanted)
         else:
-            outputs = np.zeros_like(self._ridge.weights)
+            outputs, targets = np.zeros_like(self._ridge.weights), self._features.targets
             for part in parts:
-                outputs[part] = self._ridge.outputs_without(part, self._features.targets.tolerance)
+                outputs[part] = self._ridge.outputs_without(part, targets.tolerance, isinstance(targets, Columns))
             outputs = outputs[wanted]
         return numbers[wanted], np.float32(choice.sharpness) * self._chooser.scores(outputs)
 
@@ -155,7 +156,9 @@ class KernelFit:
     def _ridge_on(self, count: int, choice: Choice) -> DirectRidge | KernelRidge:
         features, kernel = self._features, (self._points.vectors[:count], self._embedding.even_axes, choice.width)
         targets = self._chooser.targets(self._points.truth[:count])
-        penalties = self._chooser.penalties(choice.penalty, self._points)[:count]
+        is_iterative = count > self.most_direct and isinstance(features.targets, Columns)
+        penalty = max(choice.penalty, is_iterative * _LEAST_PENALTY_FOR_A_POINT * count)
+        penalties = self._chooser.penalties(penalty, self._points)[:count]
         if self.known_root is not None:
             return ExtendedRidge(self.known_root, *kernel, targets, penalties, features.threads)
         if count <= self.most_direct:

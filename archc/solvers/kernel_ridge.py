@@ -101,9 +101,12 @@ class KernelRidge:
         self.later_outputs = self.outputs[count:]
         return self.weights
 
-    def outputs_without(self, left_out: ndarray, tolerance: float) -> ndarray:
-        """At the points under this mask, of a solution for all the others. It starts afresh, so nothing leaks."""
-        self._precondition.cover(len(left_out))
+    def outputs_without(self, left_out: ndarray, tolerance: float, tailored: bool = False) -> ndarray:
+        """At the points under this mask, of a solution for all the others. It starts afresh, so nothing leaks.
+
+        A small tolerance is only reached with a preconditioner that is `tailored` to those others.
+        """
+        self._precondition.cover(len(left_out), left_out if tailored else None)
         weights, outputs = np.zeros_like(self.weights), np.zeros_like(self.outputs)
         self._descend(weights, outputs, ~left_out[:, None], tolerance)
         return outputs[left_out]

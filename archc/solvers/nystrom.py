@@ -25,12 +25,13 @@ class Nystrom:
         self._shift = penalty + max(float((left_over[:, None] * roots**2).mean()), 0)
         self._gram, self._rows, self._threads = np.zeros_like(corner), 0, threads
 
-    def cover(self, count: int) -> None:
-        """Stand for the matrix of the first so many points, which are no fewer than before."""
+    def cover(self, count: int, without: ndarray | None = None) -> None:
+        """Stand for the matrix of the first so many points, which are no fewer than before, less a mask of them."""
         added, self._rows = self._basis[self._rows : count], count
         self._gram += added.T @ added
         ridge = self._shift + 1e-6 * self._gram.diagonal().max()
-        self._inner = linalg.cho_factor(self._gram + ridge * np.eye(len(self._gram)), check_finite=False)
+        gram = self._gram if without is None else self._gram - (gone := self._basis[without]).T @ gone
+        self._inner = linalg.cho_factor(gram + ridge * np.eye(len(self._gram)), check_finite=False)
 
     def __call__(self, residual: ndarray) -> ndarray:
         """The inverse times `residual`, but for a constant factor."""
