@@ -23,7 +23,7 @@ def fit_bumps(scores: ndarray, truth: ndarray, groups: ndarray, weights: ndarray
     count, spreads = min(max(len(distinct) // _GROUPS_FOR_A_BUMP, 1), _MOST_BUMPS), scores.std(0)
     factors = np.ones(len(spreads))
     factors[0] = _VALUE_WEIGHT * (np.linalg.norm(spreads[1:]) / len(spreads) ** 0.5 or 1) / (spreads[0] or 1)
-    factors /= max(np.linalg.norm(factors * spreads), 1e-3)
+    factors /= max(float(np.linalg.norm(factors * spreads)), 1e-3)
     points, residuals = scores * factors, truth - scores[:, 0]
     centres = points[np.argsort(scores[:, 0])[((np.arange(count) + 0.5) * len(scores) / count).astype(int)]]
     best = np.zeros(count), np.zeros(len(scores))
