@@ -98,12 +98,14 @@ def _doubts(labels: ndarray, given: Any) -> tuple[str, ...]:
     if labels.dtype.kind not in "iu":
         return ()
     counts = Counter(labels.tolist())
-    if (doubt := doubt_about(counts, "".join(targets.names_of(given)))) is Doubt.STRONG:
+    doubt = doubt_about(counts, heading := "".join(targets.names_of(given)))
+    # A bare array of integers is how programs give classes, however few images a sample leaves some of them.
+    if doubt is Doubt.STRONG and (heading or targets.as_array(given).dtype.kind == "f"):
         raise DataError(
             f'the labels are {len(counts):,} different whole numbers; say with task="number" (--task number) that '
             'they are quantities, or with task="classes" that they are classes'
         )
-    return (AS_CLASSES,) * (doubt is Doubt.SLIGHT)
+    return (AS_CLASSES,) * (doubt is not Doubt.NONE)
 
 
 def _good_or_defect(given: Mapping[str, Any], fitting: bool) -> dict[str, ndarray]:

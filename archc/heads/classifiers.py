@@ -88,7 +88,7 @@ class Embedding(PacksWeights):
         """By a factor for each block. Those with none are left out, and their features too."""
         kept = np.repeat(np.tile(factors > 0, 2 if self.odd else 1), [len(axes) for axes in self.even + self.odd])
         sides = (tuple(f * axes for f, axes in zip(factors, side, strict=False) if f) for side in (self.even, self.odd))
-        return Embedding(self.mean[kept], *sides)
+        return Embedding(self.mean[kept], next(sides), next(sides))
 
     def narrowed(self, columns: ndarray) -> "Embedding":
         """With only these of all axes, in 8 bits."""

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+import archc
 from archc.data import GOOD, describe, find, load, read_mask, survey
 from archc.data.derived_classes import bins_of, rarest_labels
 from archc.data.truth import as_fitted
@@ -401,3 +402,10 @@ def test_a_row_goes_by_its_rarest_label_that_makes_a_class():
     marks = np.column_stack([rows >= 0, rows < 30, rows < 10, rows < 1])
     assert rarest_labels(marks, 40).tolist() == [2] * 10 + [1] * 20 + [0] * 10
     assert len(set(rarest_labels(np.random.default_rng(0).random((2000, 50)) < 0.05, 2000))) == 16
+
+
+def test_sparse_ids_stay_classes_as_integers_and_are_doubted_as_floats():
+    images, ids = np.zeros((30, 2, 2), np.uint8), 20 + 3 * np.arange(30)
+    assert archc.describe_data((images, ids)).task == "classes"
+    with pytest.raises(DataError, match='task="number"'):
+        archc.describe_data((images, ids.astype(float)))
