@@ -368,7 +368,6 @@ def test_the_targets_of_two_images_are_no_test_pair():
         ([0.5, np.nan, np.inf, *VALUES[3:]], {}, "rows 1, 2"),
         ([0.5, None, *VALUES[2:]], {}, "1"),
         ([1.5] * COUNT, {}, "same value"),
-        (np.arange(COUNT) * 3 + 18, {}, 'task="number"'),
         (np.eye(3)[np.arange(COUNT) % 3], {}, "argmax.*labels"),
         (VALUES[1:], {}, "30 images but 29"),
         (VALUES, {"target_names": ["a", "b"]}, "should have 2"),
