@@ -32,8 +32,15 @@ def test_it_takes_errors_and_a_blend_that_leans_on_the_oddest_cells(odd_weight, 
 )
 def test_it_is_as_close_as_the_pictures_allow_and_its_string_gives_the_same_model(monkeypatch, side, options, wanted):
     monkeypatch.setattr(closer_look, "_leans_on_odd_cells", lambda model: True)
+    monkeypatch.setattr(closer_look, "_sees_better", lambda *models: True)
     images, labels = pictures(side)
     model = archc.fit(None, images, labels, **options)
     assert model.architecture.branches[0].layers[0].side == wanted
     again = archc.fit(str(model.architecture), images, labels, cache=False)
     assert np.array_equal(model.predict_proba(images), again.predict_proba(images))
+
+
+def test_the_first_fit_stands_unless_the_second_is_better(monkeypatch):
+    monkeypatch.setattr(closer_look, "_leans_on_odd_cells", lambda model: True)
+    monkeypatch.setattr(closer_look, "_sees_better", lambda *models: False)
+    assert archc.fit(None, *pictures(200)).architecture.branches[0].layers[0].side == 126

@@ -14,7 +14,7 @@ from archc.workflows.presets import Preset, Recipe, Request, file_side
 from archc.workflows.recipes import settled_with_side
 
 _LEAST_SIDE, _MOST_SIDE = 182, 266
-_LEAST_WEIGHT = 1 / 6  # of the oddest cells' branch: 0.2 to 0.6 on surface defects, and under 0.1 on photographs
+_LEAST_WEIGHT = 0.1  # of the oddest cells' branch: 0.15 to 0.6 on surface defects, and up to 0.06 on photographs
 _GOOD_ENOUGH = 0.99
 
 
@@ -32,8 +32,17 @@ def fitted_closely_enough(
         return first
     if progress:
         print(f"small spots decide the class, so the default preset looks closer: {closer}", file=sys.stderr)
-    second, spent = fit(closer, file_side(closer)), first.seconds or 0
-    return replace(second, seconds=spent + (second.seconds or 0), stages={"preset": spent} | second.stages)
+    kept, dropped = first, fit(closer, file_side(closer))
+    if dropped.model and _sees_better(dropped.model, first.model):
+        kept, dropped = dropped, kept
+    elif progress:
+        print("that was no better on the training images, so the first fit stands", file=sys.stderr)
+    spent = dropped.seconds or 0
+    return replace(kept, seconds=spent + (kept.seconds or 0), stages=kept.stages | {"preset": spent})
+
+
+def _sees_better(second: Model, first: Model) -> bool:
+    return (second.choice.validation_loss or 0) < (first.choice.validation_loss or 0)
 
 
 def _leans_on_odd_cells(model: Model) -> bool:

@@ -60,7 +60,7 @@ class Preset(NamedTuple):
         else:
             plain = grid_string(self.name, shape, images, shift, shrinks=not self.size_is_given)
             # Where a mirror changes the class, pictures are aligned and told apart by their shapes, as signs are.
-            if self.name == "default" and not flip and images <= MOST_IMAGES_FOR_ALL_AXES and _is_compact(shape):
+            if self.name != "fast" and not flip and images <= MOST_IMAGES_FOR_ALL_AXES and _is_compact(shape):
                 plain = replace(
                     plain, branches=plain.branches + parse(OUTLINES).branches, classifier=Blend(), source=""
                 )
