@@ -45,6 +45,12 @@ def read_mask(mask: str | ndarray) -> ndarray:
     return levels > (levels.max() / 2 if header.format in _LOSSY_FORMATS else 0)
 
 
+def check_readable(masks: ndarray | None) -> None:
+    """Before a fit, which would be lost if its score failed."""
+    for path in () if masks is None else (mask for mask in masks if isinstance(mask, str)):
+        read_mask(path)
+
+
 def label_of_mask(mask: str | None) -> str:
     """For an image that has no label of its own."""
     return DEFECT if mask and read_mask(mask).any() else GOOD

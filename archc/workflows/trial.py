@@ -13,6 +13,7 @@ from archc.data import Dataset, Preprocessing, Split, encode_labels
 from archc.data.arrays import format_shape
 from archc.data.grouping import GroupedSplit, RepeatShots, grouped, with_repeats_of
 from archc.data.images import concatenate, resident_bytes
+from archc.data.masks import check_readable
 from archc.data.outer_folds import OuterFold, cross_validates, outer_folds
 from archc.data.stored_paths import stored_paths
 from archc.errors import DataError
@@ -81,6 +82,8 @@ class Trial:
             if images is not None and images.shape[1:] != train.images.shape[1:]:
                 sizes = format_shape(images.shape[1:]), format_shape(train.images.shape[1:])
                 raise DataError("the {} images are {}, but the training images are {}".format(part, *sizes))
+        for split in filter(None, (*dataset.splits.values(), dataset.defects)):
+            check_readable(split.masks)
         aims = Aims.for_task(dataset.task, class_weight, recall, false_alarm_rate, train.labels)
         held = sum(resident_bytes(images) for images in (*parts.values(), dataset.test_images) if images is not None)
         budget = runtime.budget(settings, held)
