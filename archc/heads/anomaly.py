@@ -9,6 +9,7 @@ from numpy import ndarray
 
 from archc.heads.predictions import ByImage
 from archc.heads.readout import Readout
+from archc.solvers.separation import Separation
 from archc.support.onnx_builder import Builder, Output, Value
 from archc.support.stored_arrays import StoredArrays, checked_number
 
@@ -33,10 +34,7 @@ class AnomalyPredictions(ByImage):
     def score(self, truth: ndarray) -> float:
         """The AUROC, given which images have a defect."""
         is_defect = truth.astype(bool).ravel()
-        good, defects = np.sort(self.scores[~is_defect]), self.scores[is_defect]
-        if not (len(good) and len(defects)):
-            return np.nan
-        return float(np.mean([np.searchsorted(good, defects, side) for side in ("left", "right")]) / len(good))
+        return Separation.of(self.scores, is_defect).auc if is_defect.any() and not is_defect.all() else np.nan
 
 
 @dataclass(frozen=True, eq=False)

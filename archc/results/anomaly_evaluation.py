@@ -12,8 +12,8 @@ from archc.data.tasks import DEFECT, GOOD
 from archc.heads.anomaly import AnomalyPredictions
 from archc.results.pixel_scores import pixel_auroc
 from archc.results.scored import Scored
-from archc.results.separation import Separation
 from archc.solvers.calibration import share_interval
+from archc.solvers.separation import Separation
 
 _Z_95 = NormalDist().inv_cdf(0.975)
 

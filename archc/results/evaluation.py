@@ -11,8 +11,8 @@ from numpy import ndarray
 
 from archc.heads.predictions import Predictions
 from archc.results.scored import Scored
-from archc.results.separation import Separation
 from archc.solvers.calibration import share_interval
+from archc.solvers.separation import Separation
 from archc.support.tables import percent
 
 

@@ -9,7 +9,7 @@ from numpy import ndarray
 
 from archc.heads.predictions import LabelPredictions
 from archc.results.scored import Scored, mean_of_known
-from archc.results.separation import Separation
+from archc.solvers.separation import Separation
 
 
 class LabelFigures(NamedTuple):

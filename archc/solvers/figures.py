@@ -3,6 +3,8 @@
 import numpy as np
 from numpy import ndarray
 
+from archc.solvers.separation import Separation
+
 
 def r2(values: ndarray, truth: ndarray) -> ndarray:
     """The share of each column's variance that is explained. A constant one has 1 if it is met, and else 0."""
@@ -18,8 +20,6 @@ def average_precisions(scores: ndarray, truth: ndarray) -> ndarray:
     """Of each column; NaN for one without positives. Equal scores are taken together."""
 
     def of_column(own: ndarray, present: ndarray) -> float:
-        found = np.sort(own[present])
-        hits, calls = (len(among) - np.searchsorted(among, found) for among in (found, np.sort(own)))
-        return float((hits / calls).mean()) if len(found) else np.nan
+        return Separation.of(own, present).average_precision if present.any() else np.nan
 
     return np.array(list(map(of_column, scores.T, truth.T.astype(bool))))

@@ -9,7 +9,7 @@ from numpy import ndarray
 from archc.display.report.charts import Axis, Line, chart
 from archc.display.tasks import WORDS
 from archc.results.result import Result
-from archc.results.separation import Separation
+from archc.solvers.separation import Separation
 
 _DOTS = "A dot is what the model does now."
 
